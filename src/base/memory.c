@@ -1,0 +1,120 @@
+#include "base/memory.h"
+
+#include "base/checked.h"
+#include "base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SMALL_ALIGNMENT = 16,
+    FIRST_BLOCK_BYTES = 2048,
+    LARGEST_BLOCK_BYTES = 65536,
+    FIRST_ARRAY_CAPACITY = 4
+};
+
+/* A block's memory follows its header, ISN_ALIGNMENT bytes in. */
+struct isn_region_block {
+    struct isn_region_block *next;
+};
+
+static void *out_of_memory(size_t size) {
+    isn_error_set("out of memory for %zu bytes", size);
+    return NULL;
+}
+
+void *isn_allocate(const isonn_allocator *allocator, size_t size) {
+    if (size > PTRDIFF_MAX - ISN_ALIGNMENT)
+        return out_of_memory(size);
+    const size_t rounded = isn_round_up(ISN_MAX(size, 1), ISN_ALIGNMENT);
+    void *memory = allocator ? allocator->allocate(allocator->user, rounded, ISN_ALIGNMENT)
+                             : aligned_alloc(ISN_ALIGNMENT, rounded);
+    return memory ? memory : out_of_memory(size);
+}
+
+void *isn_allocate_zeroed(const isonn_allocator *allocator, size_t count, size_t size) {
+    size_t bytes;
+    if (!isn_mul_size(count, size, &bytes))
+        return out_of_memory(SIZE_MAX);
+    void *memory = isn_allocate(allocator, bytes);
+    return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+void isn_release(const isonn_allocator *allocator, void *memory) {
+    if (!allocator)
+        free(memory);
+    else if (memory)
+        allocator->release(allocator->user, memory);
+}
+
+static unsigned char *add_block(isn_region *region, size_t size) {
+    size_t bytes;
+    if (!isn_add_size(size, ISN_ALIGNMENT, &bytes))
+        return out_of_memory(size);
+    struct isn_region_block *block = isn_allocate(region->allocator, bytes);
+    if (!block)
+        return NULL;
+    block->next = region->blocks;
+    region->blocks = block;
+    region->bytes += bytes;
+    return (unsigned char *)block + ISN_ALIGNMENT;
+}
+
+static void *take(isn_region *region, size_t size, size_t alignment) {
+    const size_t block_bytes =
+        ISN_MIN(ISN_MAX(region->bytes, FIRST_BLOCK_BYTES), (size_t)LARGEST_BLOCK_BYTES);
+    if (size > block_bytes / 4)
+        return add_block(region, size);
+    size_t skip = (size_t)(-(uintptr_t)region->next) & (alignment - 1);
+    if (!region->next || skip + size > region->remaining) {
+        unsigned char *memory = add_block(region, block_bytes);
+        if (!memory)
+            return NULL;
+        region->next = memory;
+        region->remaining = block_bytes;
+        skip = 0;
+    }
+    void *memory = region->next + skip;
+    region->next += skip + size;
+    region->remaining -= skip + size;
+    return memory;
+}
+
+void *isn_region_array(isn_region *region, size_t count, size_t size) {
+    size_t bytes;
+    if (!isn_mul_size(count, size, &bytes))
+        return out_of_memory(SIZE_MAX);
+    void *memory = take(region, bytes, SMALL_ALIGNMENT);
+    return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+void *isn_region_buffer(isn_region *region, size_t size) {
+    return take(region, size, ISN_ALIGNMENT);
+}
+
+void *isn_region_copy(isn_region *region, const void *data, size_t size) {
+    void *memory = take(region, size, SMALL_ALIGNMENT);
+    return memory && size ? memcpy(memory, data, size) : memory;
+}
+
+char *isn_region_string(isn_region *region, const char *text, size_t length) {
+    char *copy = isn_region_array(region, length + 1, 1);
+    return copy && length ? memcpy(copy, text, length) : copy;
+}
+
+/* The capacity is not stored: it is the count, rounded up to a power of two. */
+void *isn_region_grow(isn_region *region, void *array, size_t count, size_t size) {
+    const bool is_full = count == 0 || (count >= FIRST_ARRAY_CAPACITY && !(count & (count - 1)));
+    if (!is_full)
+        return array;
+    void *larger = isn_region_array(region, count ? 2 * count : FIRST_ARRAY_CAPACITY, size);
+    return larger && count ? memcpy(larger, array, count * size) : larger;
+}
+
+void isn_region_clear(isn_region *region) {
+    for (struct isn_region_block *block = region->blocks, *next; block; block = next) {
+        next = block->next;
+        isn_release(region->allocator, block);
+    }
+    *region = (isn_region){.allocator = region->allocator};
+}
