@@ -1,0 +1,3 @@
+#include "backends/reference/ops.h"
+
+const isn_reference_op isn_reference_convert_ops[] = {{0}};

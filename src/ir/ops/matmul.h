@@ -1,0 +1,23 @@
+/* Matrix products. Quantized arithmetic is CONV's.
+ *
+ * FULLY_CONNECTED (x, weights [outputs, depth], bias?) -> y: x is read as rows of `depth` values.
+ * MATMUL (a [..., m, k], b [..., k, n]) -> [..., m, n]: the leading axes broadcast. */
+#ifndef ISN_IR_OPS_MATMUL_H
+#define ISN_IR_OPS_MATMUL_H
+
+#include "ir/ops/clamp.h"
+#include "ir/ops/weighted.h"
+
+typedef struct isn_fully_connected_attrs {
+    int32_t keep_rank;          /* y is x's shape with a new last axis, not [rows, outputs] */
+    int32_t weights_transposed; /* the weights are [depth, outputs] */
+    int32_t input_quantization; /* isn_input_quantization */
+    isn_clamp clamp;
+} isn_fully_connected_attrs;
+
+typedef struct isn_matmul_attrs {
+    int32_t transpose_a, transpose_b; /* the last two axes are stored swapped */
+    int32_t input_quantization;       /* isn_input_quantization */
+} isn_matmul_attrs;
+
+#endif
