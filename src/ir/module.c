@@ -104,6 +104,12 @@ isonn_status isn_module_add_variable(isn_module *module, const isn_tensor *varia
     return ISONN_OK;
 }
 
+isonn_status isn_module_add_custom(isn_module *module, const isn_custom *custom, size_t *index) {
+    *index = module->custom_count;
+    APPEND(module, customs, custom_count, custom);
+    return ISONN_OK;
+}
+
 isonn_status isn_module_add_signature(isn_module *module, const isn_signature *signature) {
     APPEND(module, signatures, signature_count, signature);
     return ISONN_OK;

@@ -23,6 +23,15 @@ typedef struct isn_metadata {
     size_t size;
 } isn_metadata;
 
+/* What one CUSTOM node is. An importer fills the first three fields, and a program the others. */
+typedef struct isn_custom {
+    const char *name;
+    const void *options; /* at any alignment */
+    size_t options_size;
+    isonn_status (*infer)(isn_node *node); /* NULL: the outputs have their declared shapes */
+    const void *implementation;
+} isn_custom;
+
 #define ISN_NO_GRAPH SIZE_MAX
 
 struct isn_module {
@@ -42,6 +51,8 @@ struct isn_module {
     isn_tensor *variables;
     size_t variable_count;
 
+    isn_custom *customs;
+    size_t custom_count;
     isn_signature *signatures;
     size_t signature_count;
     isn_metadata *metadata;
@@ -65,6 +76,7 @@ void isn_module_destroy(isn_module *module);
 isonn_status isn_module_add_graph(isn_module *module, isn_graph **graph);
 /* Each copies the struct, and borrows what it points to. */
 isonn_status isn_module_add_variable(isn_module *module, const isn_tensor *variable, size_t *index);
+isonn_status isn_module_add_custom(isn_module *module, const isn_custom *custom, size_t *index);
 isonn_status isn_module_add_signature(isn_module *module, const isn_signature *signature);
 isonn_status isn_module_add_metadata(isn_module *module, const isn_metadata *metadata);
 /* Takes the mapping over, even if this fails. */
