@@ -111,6 +111,11 @@ static isonn_status import_entry(isn_tflite_model *model, int64_t subgraph, size
     graph->name = isn_tflite_string(model, scope.table, ISN_TFL_SUBGRAPH_NAME);
     if (!graph->name)
         return ISONN_ERROR_MEMORY;
+    /* Programs written for TensorFlow Lite know tensors by the file's numbers. */
+    for (size_t i = 0; i < scope.tensors.count; i++)
+        isn_graph_add_tensor(graph, ISONN_TYPE_NONE);
+    ISN_TRY(graph->status);
+    scope.keeps_numbers = true;
     for (size_t i = 0; i < scope.inputs.count; i++)
         ISN_TRY(isn_module_add_problem(module, isn_tflite_add_input(&scope, i)));
     ISN_TRY(isn_tflite_add_operators(&scope));

@@ -41,6 +41,7 @@ typedef struct isn_tflite_scope {
     isn_flat_table table;
     isn_flat_vector tensors, inputs, outputs;
     isn_tflite_value *values; /* one for each of `tensors` */
+    bool keeps_numbers; /* the graph's first tensors are set aside, one for each of the file's */
 } isn_tflite_scope;
 
 /* ---- model.c ---- */

@@ -84,7 +84,9 @@ isonn_status isn_tflite_declare(isn_tflite_scope *scope, int64_t index, isn_tens
     ISN_TRY(check_index(scope, index));
     const isn_flat_table table = isn_flat_table_at(scope->tensors, (size_t)index);
     const char *name = isn_tflite_string(scope->model, table, ISN_TFL_TENSOR_NAME);
-    isn_tensor *declared = isn_graph_add_tensor(scope->graph, ISONN_TYPE_NONE);
+    isn_tensor *declared = scope->keeps_numbers ? scope->graph->tensors[index] : NULL;
+    if (!declared || declared->type != ISONN_TYPE_NONE)
+        declared = isn_graph_add_tensor(scope->graph, ISONN_TYPE_NONE);
     ISN_TRY(isn_graph_fail(scope->graph, name ? ISONN_OK : ISONN_ERROR_MEMORY));
     declared->name = name;
     const isonn_status status = describe(scope, table, declared);

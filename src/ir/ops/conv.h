@@ -2,7 +2,12 @@
  *
  * Quantized: y = clamp(rescale(sum((x - x_zero) * (w - w_zero)) + bias) + y_zero), where padding
  * adds nothing to the sum. The sum wraps in 32 bits, except for int16 inputs, which use 64. An
- * int32 y that is not quantized receives the sum itself. */
+ * int32 y that is not quantized receives the sum itself.
+ *
+ * TRANSPOSE_CONV (x, filter, bias?, size?) -> y: input position p adds its products with tap t to
+ * output position p * stride + t * dilation - pad_before. The arithmetic is CONV's. `size` holds
+ * y's spatial sizes, or its whole shape. With it, SAME padding is what CONV would use from y back
+ * to x, and explicit padding needs no pad_after. Without it, SAME makes y's size input * stride. */
 #ifndef ISN_IR_OPS_CONV_H
 #define ISN_IR_OPS_CONV_H
 
@@ -27,6 +32,16 @@ typedef struct isn_conv_attrs {
     isn_clamp clamp;
 } isn_conv_attrs;
 
+/* The filter is laid out as that of the CONV from y back to x: its O is x's channel, and its I is
+ * y's channel within the group. So ONNX's is ISN_FILTER_OIHW, and TensorFlow Lite's
+ * ISN_FILTER_IHWO. Per-channel quantization lies along I. */
+typedef struct isn_transpose_conv_attrs {
+    isn_conv_attrs conv;                      /* groups of 0 mean 1 */
+    int32_t output_padding[ISN_SPATIAL_AXES]; /* more positions at the end, without `size` */
+    int32_t
+        size_sets_padding; /* ONNX: SAME spreads whatever `size` leaves over, even if negative */
+} isn_transpose_conv_attrs;
+
 /* The weight of output channel o, tap t (spatial positions in C order) and input channel i is
  * element o * output_stride + t * tap_stride + i * input_stride of the filter. */
 typedef struct isn_conv_geometry {
@@ -35,7 +50,8 @@ typedef struct isn_conv_geometry {
     size_t output_stride, tap_stride, input_stride;
 } isn_conv_geometry;
 
-/* For a verified node with static shapes. */
+/* For a verified node with static shapes. For TRANSPOSE_CONV the window's input is still x, but the
+ * strides keep to the filter's letters: o is x's channel, and i is y's within its group. */
 isn_conv_geometry isn_conv_geometry_of(const isn_node *node);
 
 #endif
