@@ -1,0 +1,13 @@
+#include "cli/frame/command.h"
+
+/* In the order in which help lists them. */
+#define COMMANDS(ROW)                                                                              \
+    ROW(cli_run_command)                                                                           \
+    ROW(cli_help_command)
+
+#define DECLARE(command) extern const cli_command command;
+#define LIST(command) &(command),
+
+COMMANDS(DECLARE)
+
+const cli_command *const cli_commands[] = {COMMANDS(LIST) NULL};

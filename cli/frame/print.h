@@ -1,0 +1,28 @@
+/* Text for people. Each string is returned by value: printf("%s", cli_bytes_text(size).text). */
+#ifndef CLI_FRAME_PRINT_H
+#define CLI_FRAME_PRINT_H
+
+#include <stddef.h>
+
+#define CLI_STRING_CAPACITY 256
+
+typedef struct cli_string {
+    char text[CLI_STRING_CAPACITY];
+} cli_string;
+
+/* The bytes in the character that terminated text starts with; 0 if they are not UTF-8. */
+size_t cli_utf8_length(const char *text);
+
+/* A name from a file, made safe for a terminal. A very long one keeps its end. NULL gives "". */
+cli_string cli_name_text(const char *name);
+/* The same, in at most `width` bytes. */
+cli_string cli_short_name_text(const char *name, size_t width);
+
+cli_string cli_bytes_text(double bytes); /* "3.4 MB", in powers of 1000 */
+cli_string cli_count_text(double count); /* "301 M" */
+
+static inline const char *cli_plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+#endif
