@@ -27,8 +27,7 @@ isn_tensor *isn_emit_gather(isn_graph *graph, isn_tensor *x, isn_tensor *indices
 isn_tensor *isn_emit_fill(isn_graph *graph, isn_tensor *value, isn_tensor *shape,
                           isn_tensor *output);
 
-/* The int64 list x.shape[start:end], and the list of one dimension. Each is a constant if it can
- * be, so a graph input's known dimensions must be final. */
+/* The int64 list x.shape[start:end], and the list of one dimension. They follow a resized x. */
 isn_tensor *isn_emit_dims(isn_graph *graph, isn_tensor *x, int64_t start, int64_t end);
 isn_tensor *isn_emit_dim(isn_graph *graph, isn_tensor *x, int axis);
 /* Integers of any type and shape as an int64 list. */

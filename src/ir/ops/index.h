@@ -67,7 +67,9 @@ typedef struct isn_gather_geometry {
 /* For a verified node with static shapes. */
 isn_gather_geometry isn_gather_geometry_of(const isn_node *node);
 
-/* The order of two slices of a UNIQUE's input, whose values are `data`: negative, 0 or positive. */
-int isn_unique_compare(const isn_node *node, const void *data, size_t a, size_t b);
+/* Sorts the n slices of a UNIQUE's input, whose values are `data`. `order` gets their positions,
+ * equal slices in their own order, and `group` gets for each place in `order` the count of distinct
+ * slices before it. Both hold n. Returns the count of distinct slices. */
+size_t isn_unique_sort(const isn_node *node, const void *data, uint32_t *order, uint32_t *group);
 
 #endif
