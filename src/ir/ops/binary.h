@@ -27,6 +27,9 @@ typedef struct isn_arithmetic_attrs {
     int32_t round_inputs; /* a quantized ADD or SUB first rounds each input to the output's scale */
 } isn_arithmetic_attrs;
 
+bool isn_op_is_comparison(isn_op op);
+bool isn_binary_is_quantized(const isn_node *node);
+
 /* The node's clamp, or none if its operator has none. */
 isn_clamp isn_binary_clamp_of(const isn_node *node);
 
@@ -47,7 +50,8 @@ isn_rescale isn_mul_rescale_of(const isn_node *node);
 /* The rest of a quantized PRELU: rescale(x0 - zero0) + zero. */
 isn_rescale isn_prelu_rescale_of(const isn_node *node);
 
-/* An 8-bit DIV with ISONN_ROUND_DOUBLE: isn_divide_rescaled(x0 - zero0, x1 - zero1) + zero. */
+/* An 8-bit DIV with ISONN_ROUND_DOUBLE: rescale((x0 - zero0) / (x1 - zero1)) + zero, where the
+ * quotient is a product with isn_reciprocal(). */
 isn_rescale isn_div_rescale_of(const isn_node *node);
 
 #endif

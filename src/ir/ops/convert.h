@@ -25,6 +25,9 @@ typedef struct isn_encoding {
 
 isn_encoding isn_encoding_of(const isn_tensor *tensor, size_t channel);
 
+/* Whether the scale is 2^exponent, to within what converters lose in rounding. */
+bool isn_scale_is_power_of_two(float scale, int *exponent);
+
 /* Adds the zero point to a number of steps, and saturates. */
 int64_t isn_encode_steps(const isn_encoding *encoding, int64_t steps);
 

@@ -8,7 +8,7 @@
  * ARG_MAX, ARG_MIN (x, axis) -> indices, of any integer type (by default int64).
  * CUMSUM (x, axis) -> y, on floats and plain integers.
  * TOP_K (x, k) -> values, indices (by default int64): best first, and among equals the earliest.
- *     NaN counts as the largest value. */
+ * In ARG_MAX, ARG_MIN and TOP_K, NaN counts as the largest value. */
 #ifndef ISN_IR_OPS_REDUCE_H
 #define ISN_IR_OPS_REDUCE_H
 

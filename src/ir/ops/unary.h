@@ -44,7 +44,7 @@ typedef enum isn_unary_form {
     ISN_UNARY_LOGISTIC,     /* isn_logistic_i16() */
     ISN_UNARY_TANH,         /* isn_tanh_i16() */
     ISN_UNARY_INTERPOLATED, /* isn_interpolate_i16() */
-    ISN_UNARY_THROUGH_FLOAT /* int16 with ISONN_ROUND_NEAREST_EVEN */
+    ISN_UNARY_THROUGH_FLOAT /* the rest: isn_unary_through_float() */
 } isn_unary_form;
 
 /* rescale(sign * (x - x_zero)) + y_zero */
@@ -53,14 +53,19 @@ typedef struct isn_slope {
     isn_rescale rescale;
 } isn_slope;
 
+typedef struct isn_two_slopes {
+    isn_slope below, above; /* of x_zero, which itself counts as above */
+    isn_int_range range;
+} isn_two_slopes;
+
+int64_t isn_two_slopes_apply(const isn_two_slopes *slopes, int32_t steps, int32_t y_zero);
+int64_t isn_unary_through_float(const isn_node *node, int64_t stored);
+
 typedef struct isn_unary_integer {
     isn_unary_form form;
     union {
         uint8_t bytes[ISN_BYTE_TABLE_SIZE];
-        struct {
-            isn_slope below, above; /* of x_zero, which itself counts as above */
-            isn_int_range range;
-        } slopes;
+        isn_two_slopes slopes;
         isn_sigmoid_input sigmoid;
         int16_t knots[ISN_INTERPOLATED_KNOTS];
     };
