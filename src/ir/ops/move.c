@@ -208,6 +208,17 @@ static int64_t resolve_slice_axis(int64_t length, int64_t *start, int64_t end, i
     return count;
 }
 
+/* Turns the length that a slice wants, in *end, into the position where it ends. */
+static isonn_status fit_slice(const isn_node *node, int64_t length, int64_t start, int64_t *end) {
+    const isn_tensor *starts = node->inputs[1];
+    ISN_REQUIRE(start >= 0 && start <= length && *end >= -1 && *end <= length - start,
+                starts->producer || starts->is_input ? ISONN_ERROR_DATA : ISONN_ERROR_MODEL,
+                "%" PRId64 " positions from %" PRId64 " do not fit in a length of %" PRId64, *end,
+                start, length);
+    *end = *end < 0 ? length : start + *end;
+    return ISONN_OK;
+}
+
 static isonn_status resolve_slice(const isn_node *node, isn_slice_geometry *slice,
                                   isn_shape *shape) {
     *shape = node->inputs[0]->shape;
@@ -229,11 +240,13 @@ static isonn_status resolve_slice(const isn_node *node, isn_slice_geometry *slic
         slice->start[axis] = starts.value[i];
         slice->step[axis] = step_list ? steps.value[i] : 1;
         ISN_REQUIRE_VALID(!step_is_known || slice->step[axis] != 0, "a step is 0");
+        shape->dim[axis] = ISONN_UNKNOWN;
         if (length == ISONN_UNKNOWN || !starts.is_known[i] || !ends.is_known[i] || !step_is_known)
-            shape->dim[axis] = ISONN_UNKNOWN;
-        else
-            shape->dim[axis] =
-                resolve_slice_axis(length, &slice->start[axis], ends.value[i], &slice->step[axis]);
+            continue;
+        if (((const isn_slice_attrs *)node->attrs)->takes_lengths)
+            ISN_TRY(fit_slice(node, length, starts.value[i], &ends.value[i]));
+        shape->dim[axis] =
+            resolve_slice_axis(length, &slice->start[axis], ends.value[i], &slice->step[axis]);
     }
     return ISONN_OK;
 }
@@ -390,6 +403,10 @@ static const isn_attr_layout join_attrs = {
     sizeof(isn_join_attrs), &(const isn_join_attrs){0},
     (const isn_attr_field[]){ISN_INT_FIELD(isn_join_attrs, axis), {0}}};
 
+static const isn_attr_layout slice_attrs = {
+    sizeof(isn_slice_attrs), &(const isn_slice_attrs){0},
+    (const isn_attr_field[]){ISN_INT_FIELD(isn_slice_attrs, takes_lengths), {0}}};
+
 static const char *const pad_modes[] = {"constant", "reflect", "symmetric", "edge", "wrap", NULL};
 
 static const isn_attr_layout pad_attrs = {
@@ -403,8 +420,8 @@ const isn_op_def isn_move_ops[] = {
      isn_default_moved_types},
     {ISN_OP_SPLIT, "SPLIT", 1, 2, 1, ISN_ANY_COUNT, &join_attrs, infer_split, 0, 1 << 1,
      isn_default_moved_types},
-    {ISN_OP_SLICE, "SLICE", 3, 5, 1, 1, NULL, infer_slice, 0, 1 << 1 | 1 << 2 | 1 << 3 | 1 << 4,
-     isn_default_moved_types},
+    {ISN_OP_SLICE, "SLICE", 3, 5, 1, 1, &slice_attrs, infer_slice, 0,
+     1 << 1 | 1 << 2 | 1 << 3 | 1 << 4, isn_default_moved_types},
     {ISN_OP_UPDATE_SLICE, "UPDATE_SLICE", 3, 3, 1, 1, NULL, infer_update_slice},
     {ISN_OP_PAD, "PAD", 2, 4, 1, 1, &pad_attrs, infer_pad, 0, 1 << 1 | 1 << 3,
      isn_default_moved_types},

@@ -31,6 +31,11 @@ typedef struct isn_join_attrs {
     int32_t axis;
 } isn_join_attrs;
 
+typedef struct isn_slice_attrs {
+    /* `ends` holds lengths, where -1 reaches the end. Nothing is clamped: the slice must fit. */
+    int32_t takes_lengths;
+} isn_slice_attrs;
+
 /* What two places in front of (a b c d) hold. Patterns repeat as far as the padding goes. */
 typedef enum isn_pad_mode {
     ISN_PAD_CONSTANT,  /* the value */

@@ -27,6 +27,19 @@ isonn_status isn_check_integer_type(const isn_tensor *tensor, const char *role) 
     return ISONN_OK;
 }
 
+isonn_status isn_check_float_type(const isn_tensor *tensor, const char *role) {
+    ISN_REQUIRE_SUPPORTED(isn_type_is_float(tensor->type), "%s must be floats, not %s", role,
+                          isn_type_name(tensor->type));
+    return ISONN_OK;
+}
+
+isonn_status isn_check_shape_is(const isn_tensor *tensor, const char *role, isn_shape expected) {
+    ISN_REQUIRE_VALID(isn_shape_compatible(&tensor->shape, &expected),
+                      "%s must have shape %s, not %s", role, isn_shape_text(&expected).text,
+                      isn_shape_text(&tensor->shape).text);
+    return ISONN_OK;
+}
+
 isonn_status isn_check_single(const isn_tensor *tensor, const char *role) {
     ISN_REQUIRE_VALID(
         !tensor || isn_dim_compatible(isn_shape_product(&tensor->shape, 0, tensor->shape.rank), 1),

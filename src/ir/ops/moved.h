@@ -1,4 +1,4 @@
-/* What the operators that copy stored values share: those of reshape.h, move.h and index.h. */
+/* Checks and default types for operators that copy or pick stored values. */
 #ifndef ISN_IR_OPS_MOVED_H
 #define ISN_IR_OPS_MOVED_H
 
@@ -15,6 +15,12 @@ isonn_status isn_check_moved_type(const isn_tensor *tensor, const char *role, co
 
 /* Refuses a tensor, called `role`, that is not of an integer type. */
 isonn_status isn_check_integer_type(const isn_tensor *tensor, const char *role);
+
+/* Refuses a tensor, called `role`, that is not of a float type. */
+isonn_status isn_check_float_type(const isn_tensor *tensor, const char *role);
+
+/* Refuses a tensor, called `role`, whose shape cannot be `expected`. */
+isonn_status isn_check_shape_is(const isn_tensor *tensor, const char *role, isn_shape expected);
 
 /* Refuses a tensor that cannot have exactly one element. NULL passes. */
 isonn_status isn_check_single(const isn_tensor *tensor, const char *role);

@@ -10,6 +10,8 @@
 
 #include "ir/op.h"
 
+#define ISN_MAX_DFT_LENGTH (1 << 23)
+
 typedef struct isn_dft_attrs {
     int32_t axis; /* any but the last; -2, the default, is the one before it */
     int32_t inverse, one_sided;
