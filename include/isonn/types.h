@@ -28,7 +28,8 @@ typedef enum isonn_status {
     ISONN_ERROR_STATE = 8,       /* the object cannot do that now, such as while it runs */
     ISONN_ERROR_DEVICE = 9,      /* a driver or plug-in is missing or failed */
     ISONN_ERROR_CANCELLED = 10,
-    ISONN_ERROR_TIMEOUT = 11
+    ISONN_ERROR_TIMEOUT = 11, /* a run took longer than it was allowed */
+    ISONN_PENDING = 12        /* not a failure: the run that was waited for is still going */
 } isonn_status;
 
 typedef enum isonn_type {
