@@ -1,7 +1,7 @@
 /* CONV (x, filter, bias?) -> y: plain, grouped and depthwise convolution in 1 to 3 dimensions.
  *
  * Quantized: y = clamp(rescale(sum((x - x_zero) * (w - w_zero)) + bias) + y_zero), where padding
- * adds nothing to the sum. The sum wraps in 32 bits, except for int16 inputs, which use 64. An
+ * adds nothing to the sum. The sum wraps in 32 bits, unless isn_weighted_is_wide() says 64. An
  * int32 y that is not quantized receives the sum itself.
  *
  * TRANSPOSE_CONV (x, filter, bias?, size?) -> y: input position p adds its products with tap t to
@@ -38,8 +38,7 @@ typedef struct isn_conv_attrs {
 typedef struct isn_transpose_conv_attrs {
     isn_conv_attrs conv;                      /* groups of 0 mean 1 */
     int32_t output_padding[ISN_SPATIAL_AXES]; /* more positions at the end, without `size` */
-    int32_t
-        size_sets_padding; /* ONNX: SAME spreads whatever `size` leaves over, even if negative */
+    int32_t size_sets_padding;                /* ONNX: SAME pads by however much `size` cuts off */
 } isn_transpose_conv_attrs;
 
 /* The weight of output channel o, tap t (spatial positions in C order) and input channel i is

@@ -20,4 +20,7 @@ typedef struct isn_matmul_attrs {
     int32_t input_quantization;       /* isn_input_quantization */
 } isn_matmul_attrs;
 
+/* Whether it is a MATMUL in one integer type of 32 or 64 bits, which wraps and has no scales. */
+bool isn_matmul_is_plain_integer(const isn_node *node);
+
 #endif

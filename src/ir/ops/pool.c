@@ -1,3 +1,69 @@
+#include "ir/ops/pool.h"
+
+#include "base/error.h"
+#include "ir/graph.h"
 #include "ir/ops/groups.h"
 
-const isn_op_def isn_pool_ops[] = {{0}};
+static isonn_status resolve(const isn_node *node, isn_window_geometry *geometry) {
+    const isn_pool_attrs *attrs = node->attrs;
+    const isn_tensor *x = node->inputs[0];
+    *geometry = isn_window_begin(x, isn_tensor_dim(x, -1));
+    for (int i = 0; i < x->shape.rank - 2; i++) {
+        ISN_REQUIRE_VALID(attrs->kernel[i] > 0, "the window is empty");
+        ISN_TRY(isn_window_resolve(&attrs->window, i, x->shape.dim[i + 1], attrs->kernel[i],
+                                   attrs->ceil_mode, isn_window_axis_of(geometry, x, i)));
+    }
+    return ISONN_OK;
+}
+
+isn_window_geometry isn_pool_geometry_of(const isn_node *node) {
+    isn_window_geometry geometry;
+    (void)resolve(node, &geometry);
+    return geometry;
+}
+
+static isonn_status infer_pool(isn_node *node) {
+    const isn_pool_attrs *attrs = node->attrs;
+    const isn_tensor *x = node->inputs[0];
+    const isn_tensor *y = node->outputs[0];
+    ISN_TRY(isn_window_check(&attrs->window, x));
+    ISN_TRY(isn_clamp_check(attrs->clamp));
+    ISN_REQUIRE_SUPPORTED(
+        y->type == x->type &&
+            (isn_type_is_float(x->type) || isn_type_is_8bit(x->type) || x->type == ISONN_INT16),
+        "pooling %s to %s is not supported", isn_type_name(x->type), isn_type_name(y->type));
+    ISN_REQUIRE_SUPPORTED(x->quant.count <= 1 && y->quant.count == x->quant.count,
+                          "its input and output need one scale each, or none");
+    isn_window_geometry geometry;
+    ISN_TRY(resolve(node, &geometry));
+    for (size_t i = 0; i < node->output_count; i++)
+        node->outputs[i]->shape = isn_window_output_shape(geometry, x);
+    ISN_REQUIRE_VALID(node->output_count == 1 || node->outputs[1]->type == ISONN_INT32 ||
+                          node->outputs[1]->type == ISONN_INT64,
+                      "the indices must be int32 or int64");
+    return ISONN_OK;
+}
+
+static void index_type(isn_node *node) {
+    if (node->output_count > 1 && node->outputs[1]->type == ISONN_TYPE_NONE)
+        node->outputs[1]->type = ISONN_INT64;
+}
+
+static const char *const index_names[] = {"row_major", "column_major", "window", NULL};
+static const isn_pool_attrs defaults = {
+    .window = ISN_DEFAULT_WINDOW, .kernel = {1, 1, 1}, .clamp = ISN_NO_CLAMP};
+static const isn_attr_field fields[] = {ISN_WINDOW_FIELDS(isn_pool_attrs, window),
+                                        ISN_INT_FIELD(isn_pool_attrs, kernel),
+                                        ISN_INT_FIELD(isn_pool_attrs, ceil_mode),
+                                        ISN_INT_FIELD(isn_pool_attrs, count_padding),
+                                        ISN_CLAMP_FIELD(isn_pool_attrs),
+                                        ISN_ENUM_FIELD(isn_pool_attrs, index, index_names),
+                                        {0}};
+static const isn_attr_layout layout = {sizeof defaults, &defaults, fields};
+
+const isn_op_def isn_pool_ops[] = {
+    {ISN_OP_AVERAGE_POOL, "AVERAGE_POOL", 1, 1, 1, 1, &layout, infer_pool},
+    {ISN_OP_MAX_POOL, "MAX_POOL", 1, 1, 1, 2, &layout, infer_pool, .default_types = index_type},
+    {ISN_OP_L2_POOL, "L2_POOL", 1, 1, 1, 1, &layout, infer_pool},
+    {0},
+};

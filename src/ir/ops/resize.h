@@ -64,6 +64,19 @@ enum {
 
 /* The rest is for verified nodes with static shapes, whose other inputs are known. */
 
+typedef struct isn_resize_axis {
+    int32_t input, output;
+    float scale;
+    float start, end; /* of the region */
+} isn_resize_axis;
+
+/* An axis that the node leaves alone has a scale of 1, and the whole region. */
+isn_resize_axis isn_resize_axis_of(const isn_node *node, int axis);
+/* Where in the input an output position lies. */
+float isn_resize_source(const isn_node *node, const isn_resize_axis *axis, int32_t position);
+/* The input position that is nearest to such a place. */
+int32_t isn_resize_nearest_to(const isn_node *node, const isn_resize_axis *axis, float source);
+
 /* Whether the node is nearest or linear, with no antialiasing or crop, and changes only the height
  * and width of [batch, height, width, channels]. The next function describes such nodes. */
 bool isn_resize_is_plain(const isn_node *node);
