@@ -6,12 +6,14 @@
 #include <string.h>
 
 const isn_tflite_builtin *const isn_tflite_groups[] = {isn_tflite_binary_ops,
+                                                       isn_tflite_circle_ops,
                                                        isn_tflite_control_ops,
                                                        isn_tflite_conv_ops,
                                                        isn_tflite_convert_ops,
                                                        isn_tflite_detection_ops,
                                                        isn_tflite_index_ops,
                                                        isn_tflite_matmul_ops,
+                                                       isn_tflite_mediapipe_ops,
                                                        isn_tflite_move_ops,
                                                        isn_tflite_normalize_ops,
                                                        isn_tflite_pool_ops,
@@ -32,12 +34,11 @@ const isn_tflite_builtin *isn_tflite_find_builtin(int32_t code, const char *cust
     return NULL;
 }
 
-isonn_status isn_tflite_clamp(const isn_tflite_op *op, int slot, isn_clamp *clamp) {
+isonn_status isn_tflite_activation_clamp(int activation, isn_clamp *clamp) {
     static const isn_clamp clamps[] = {[ISN_TFL_ACTIVATION_NONE] = ISN_NO_CLAMP,
                                        [ISN_TFL_ACTIVATION_RELU] = {0, INFINITY},
                                        [ISN_TFL_ACTIVATION_RELU_N1_TO_1] = {-1, 1},
                                        [ISN_TFL_ACTIVATION_RELU6] = {0, 6}};
-    const int activation = isn_flat_int8(op->options, slot, ISN_TFL_ACTIVATION_NONE);
     ISN_REQUIRE_VALID(activation >= 0 && activation <= ISN_TFL_ACTIVATION_SIGN_BIT,
                       "fused activation %d is unknown", activation);
     ISN_REQUIRE_SUPPORTED(activation <= ISN_TFL_ACTIVATION_RELU6,
@@ -45,6 +46,10 @@ isonn_status isn_tflite_clamp(const isn_tflite_op *op, int slot, isn_clamp *clam
                           activation == ISN_TFL_ACTIVATION_TANH ? "TANH" : "SIGN_BIT");
     *clamp = clamps[activation];
     return ISONN_OK;
+}
+
+isonn_status isn_tflite_clamp(const isn_tflite_op *op, int slot, isn_clamp *clamp) {
+    return isn_tflite_activation_clamp(isn_flat_int8(op->options, slot, 0), clamp);
 }
 
 isonn_status isn_tflite_emit(isn_tflite_op *op, const void *attrs) {

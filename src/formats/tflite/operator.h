@@ -43,12 +43,14 @@ struct isn_tflite_builtin {
 
 /* Each group is in ops_<group>.c, and ends with a zeroed row. */
 extern const isn_tflite_builtin isn_tflite_binary_ops[];
+extern const isn_tflite_builtin isn_tflite_circle_ops[];
 extern const isn_tflite_builtin isn_tflite_control_ops[];
 extern const isn_tflite_builtin isn_tflite_conv_ops[];
 extern const isn_tflite_builtin isn_tflite_convert_ops[];
 extern const isn_tflite_builtin isn_tflite_detection_ops[];
 extern const isn_tflite_builtin isn_tflite_index_ops[];
 extern const isn_tflite_builtin isn_tflite_matmul_ops[];
+extern const isn_tflite_builtin isn_tflite_mediapipe_ops[];
 extern const isn_tflite_builtin isn_tflite_move_ops[];
 extern const isn_tflite_builtin isn_tflite_normalize_ops[];
 extern const isn_tflite_builtin isn_tflite_pool_ops[];
@@ -77,7 +79,8 @@ static inline int32_t isn_tflite_int(const isn_tflite_op *op, int slot) {
     return isn_flat_int32(op->options, slot, 0);
 }
 
-/* The fused activation in `slot`. One that is not a clamp is refused. */
+/* A fused activation, by its code or as the option in `slot`. One that is no clamp is refused. */
+isonn_status isn_tflite_activation_clamp(int activation, isn_clamp *clamp);
 isonn_status isn_tflite_clamp(const isn_tflite_op *op, int slot, isn_clamp *clamp);
 
 /* Adds one node of the row's ir_op, with the operator's own inputs and outputs. */
