@@ -59,11 +59,11 @@ static int32_t log_near_one(int32_t r) {
     const int32_t numerator =
         isn_multiply_q31(q, r) + isn_multiply_q31(isn_multiply_q31(q, square), NUMERATOR_CUBE);
     const int32_t divisor_less_one =
-        isn_multiply_q31(isn_half_sum(r, FOURTH_ROOT_HALF),
+        isn_multiply_q31((int32_t)(((int64_t)r + FOURTH_ROOT_HALF + 1) / 2),
                          DIVISOR_CONSTANT + q + isn_multiply_q31(DIVISOR_SQUARE, square)) +
         isn_multiply_q31(DIVISOR_LINEAR, q);
     return isn_multiply_q31(isn_shift_right_away(numerator, 6),
-                            isn_reciprocal_one_plus(divisor_less_one));
+                            isn_reciprocal((1 << 30) + (divisor_less_one >> 1)).multiplier);
 }
 
 /* x is r * 2^power, with r in [sqrt(1/2), 1) and the power a multiple of 1/2. Of the two ways to
@@ -82,28 +82,4 @@ int32_t isn_log_q12(int32_t x) {
                                   (INTEGER_BITS - even_shift) * ONE - ONE / 4);
     return isn_shift_left_saturating(
         isn_multiply_q31(power, LOG_TWO) + log_near_one(ISN_MIN(odd, even)), 1);
-}
-
-isn_rescale isn_inverse_sqrt(int32_t value) {
-    enum {
-        ONE = 1 << 28, /* in Q3.28 */
-        NEWTON_STEPS = 5
-    };
-    if (value <= 1)
-        return (isn_rescale){ISONN_ROUND_DOUBLE, INT32_MAX, 0, 0};
-    int exponent = -11;
-    for (; value >= 2 * ONE; value /= 4)
-        exponent--;
-    for (; value < ONE / 2; value *= 4)
-        exponent++;
-    const int32_t half = isn_shift_right_away(value >> 1, 1);
-    int32_t x = ONE;
-    for (int step = 0; step < NEWTON_STEPS; step++) {
-        const int32_t cube =
-            isn_shift_left_saturating(isn_multiply_q31(isn_multiply_q31(x, x), x), 6);
-        x = isn_shift_left_saturating(
-            isn_multiply_q31(ONE + ONE / 2, x) - isn_multiply_q31(half, cube), 3);
-    }
-    x = isn_shift_left_saturating(isn_multiply_q31(x, SQRT_HALF), ISN_MAX(exponent, 0));
-    return (isn_rescale){ISONN_ROUND_DOUBLE, x, ISN_MIN(exponent, 0), 0};
 }

@@ -1,7 +1,7 @@
 #include "backends/reference/normalize.h"
 
 #include "base/checked.h"
-#include "base/fixed_point.h"
+#include "base/reciprocal.h"
 #include "ir/ops/convert.h"
 #include "ir/ops/normalize.h"
 

@@ -64,7 +64,7 @@ static void softmax_8bit(const isn_reference_call *call, isn_line line) {
     const isonn_type type = call->node->outputs[0]->type;
     const int32_t largest = largest_stored(call, line);
     int shift;
-    const int32_t reciprocal = isn_reciprocal(sum_exponentials(call, line, largest), &shift);
+    const int32_t reciprocal = isn_reciprocal_wide(sum_exponentials(call, line, largest), &shift);
     shift += ISN_SOFTMAX_SUM_BITS - (int)isn_type_bits(type);
     for (size_t i = 0; i < line.count; i++) {
         const int32_t share =

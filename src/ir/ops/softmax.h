@@ -18,7 +18,7 @@ isn_softmax_form isn_softmax_form_of(const isn_node *node);
 
 /* ---- 8 bits. With d = max(x) - x, e = exponentials[d], and y of n bits:
  *   sum = the total of isn_shift_right_away(e, 12), in Q12.19
- *   r = isn_reciprocal(sum, &shift)
+ *   r = isn_reciprocal_wide(sum, &shift)
  *   y = min(y_min + isn_shift_right_away(isn_multiply_q31(r, e), shift + 12 - n), y_max) */
 
 #define ISN_SOFTMAX_DISTANCES 256
