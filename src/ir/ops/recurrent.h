@@ -103,6 +103,9 @@ typedef struct isn_recurrent_sizes {
 /* For a verified node with static shapes. */
 isn_recurrent_sizes isn_recurrent_sizes_of(const isn_node *node);
 
+/* How many gates the operator has: 4, 3 or 1. */
+int isn_recurrent_gate_count(isn_op op);
+
 /* An integer LSTM has int8 x, hidden and y, int8 matrices, int16 peepholes and norms, int32 biases,
  * and an int16 cell with a power-of-two scale. Both states are given. Each gate is, saturating to
  * int16 after each term,
@@ -123,6 +126,14 @@ typedef struct isn_lstm_integer {
 } isn_lstm_integer;
 
 isn_lstm_integer isn_lstm_integer_of(const isn_node *node);
+
+enum isn_svdf_input {
+    ISN_SVDF_X,
+    ISN_SVDF_FEATURE,
+    ISN_SVDF_TIME,
+    ISN_SVDF_STATE,
+    ISN_SVDF_BIAS
+};
 
 typedef struct isn_svdf_attrs {
     int32_t rank;
