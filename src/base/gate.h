@@ -3,7 +3,7 @@
 #ifndef ISN_BASE_GATE_H
 #define ISN_BASE_GATE_H
 
-#include "base/fixed_point.h"
+#include "base/reciprocal.h"
 
 #define ISN_GATE_INTEGER_BITS 3
 

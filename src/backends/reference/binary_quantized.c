@@ -1,7 +1,7 @@
 #include "backends/reference/binary_quantized.h"
 
 #include "base/checked.h"
-#include "base/fixed_point.h"
+#include "base/reciprocal.h"
 
 static double floor_mod(double a, double b) {
     const double rest = fmod(a, b);
@@ -71,12 +71,11 @@ static int32_t rescale(const isn_rescale *factor, int64_t value) {
 static int32_t divide(isn_rescale factor, int32_t dividend, int32_t divisor) {
     if (divisor < 0)
         return divide(factor, -dividend, -divisor);
-    int shift;
-    const int32_t reciprocal = isn_reciprocal((uint64_t)divisor, &shift);
+    const isn_rescale reciprocal = isn_reciprocal(divisor);
     const int headroom = __builtin_clrsb(dividend);
     const int32_t quotient =
-        isn_multiply_q31(isn_shift_left_saturating(dividend, headroom), reciprocal);
-    factor.exponent = ISN_MAX(factor.exponent - shift - headroom, -62);
+        isn_multiply_q31(isn_shift_left_saturating(dividend, headroom), reciprocal.multiplier);
+    factor.exponent = ISN_MAX(factor.exponent + reciprocal.exponent - headroom, -62);
     return isn_rescale_apply(&factor, quotient);
 }
 

@@ -3,7 +3,7 @@
 #include "ir/ops/unary.h"
 
 #include "base/checked.h"
-#include "base/fixed_point.h"
+#include "base/reciprocal.h"
 
 #define KNOT_INTERVALS (ISN_INTERPOLATED_KNOTS - 1)
 #define RSQRT_FRACTION_BITS 20
