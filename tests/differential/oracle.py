@@ -1,0 +1,87 @@
+"""TensorFlow's schema classes and reference kernels.
+
+The two modules are loaded by themselves: importing all of TensorFlow takes ten times as long.
+"""
+
+import importlib
+import importlib.metadata
+import importlib.util
+import os
+import pickle
+import signal
+import sys
+from pathlib import Path
+
+VERSION = "2.19.1"
+BUILTIN_REF = 2
+TIME_LIMIT = 600
+
+
+def load_module(folder, name):
+    root = Path(importlib.util.find_spec("tensorflow").submodule_search_locations[0])
+    sys.path.insert(0, str(root / folder))
+    try:
+        return importlib.import_module(name)
+    finally:
+        sys.path.pop(0)
+
+
+schema = load_module("lite/python", "schema_py_generated")
+wrapper = load_module("lite/python/interpreter_wrapper", "_pywrap_tensorflow_interpreter_wrapper")
+
+
+class RefusedError(Exception):
+    """TensorFlow reported an error, or crashed."""
+
+
+def installed_version():
+    installed = importlib.metadata.distributions()
+    names = ("tensorflow", "tensorflow_cpu", "tensorflow-cpu")
+    return next(package.version for package in installed if package.name in names)
+
+
+def open_model(content):
+    return wrapper.CreateWrapperFromBuffer(content, BUILTIN_REF, [], [], False, False, 1, False)
+
+
+def interpret(content, steps):
+    interpreter = open_model(content)
+    indices = [int(index) for index in interpreter.InputIndices()]
+    for index, array in zip(indices, steps[0], strict=True):
+        if tuple(interpreter.TensorSize(index, 0)) != array.shape:
+            interpreter.ResizeInputTensor(index, list(array.shape), False, 0)
+    interpreter.AllocateTensors(-1)
+    results = []
+    for inputs in steps:
+        for index, array in zip(indices, inputs, strict=True):
+            if array.size:
+                interpreter.SetTensor(index, array, 0)
+        interpreter.Invoke(0)
+        results.append([interpreter.GetTensor(int(i), 0) for i in interpreter.OutputIndices()])
+    return results
+
+
+def run(content, steps):
+    """Each step's outputs. It runs in a child process, since the kernels abort on some input."""
+    reader, writer = os.pipe()
+    child = os.fork()
+    if child == 0:
+        try:
+            signal.alarm(TIME_LIMIT)
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+            try:
+                result = interpret(content, steps)
+            except (RuntimeError, ValueError) as error:
+                result = str(error)
+            with open(writer, "wb") as pipe:
+                pickle.dump(result, pipe)
+        finally:
+            os._exit(0)
+    os.close(writer)
+    with open(reader, "rb") as pipe:
+        answer = pipe.read()
+    _, status = os.waitpid(child, 0)
+    result = pickle.loads(answer) if answer and status == 0 else "it crashed"
+    if isinstance(result, str):
+        raise RefusedError(" ".join(result.split()))
+    return result
