@@ -108,8 +108,10 @@ static int64_t sum_quantized(groups *x, const isn_requantization *change,
         sum += next_integer(x) - change->from.zero_point;
     const int64_t divisor =
         is_mean && rescale->rounding == ISONN_ROUND_SHIFT ? (int64_t)x->length : 1;
-    return isn_encode_steps(&change->to,
-                            isn_rescale_apply(rescale, isn_saturate_i32(sum)) / divisor);
+    const bool is_narrow = sum == isn_saturate_i32(sum);
+    const int64_t steps = is_narrow ? isn_rescale_apply(rescale, (int32_t)sum) / divisor
+                                    : isn_rescale_apply_wide(rescale, sum / divisor);
+    return isn_encode_steps(&change->to, steps);
 }
 
 static int64_t reduce_quantized(groups *x, const isn_requantization *change,

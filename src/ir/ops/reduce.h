@@ -42,9 +42,10 @@ uint32_t isn_reduced_axes_of(const isn_node *node);
 /* How many elements of x go into each result. */
 size_t isn_reduced_count_of(const isn_node *node);
 
-/* A quantized SUM or MEAN is rescale(sum(x - x_zero)) + y_zero, the sum saturated to 32 bits.
+/* A quantized SUM or MEAN is rescale(sum(x - x_zero)) + y_zero.
  * MEAN's rescale includes 1 / count, so its multiplier may be below 2^30. Only with
- * ISONN_ROUND_SHIFT is the rescaled sum divided by the count instead, truncating.
+ * ISONN_ROUND_SHIFT is the rescaled sum divided by the count instead, truncating. A sum past
+ * 32 bits goes through isn_rescale_apply_wide(), after any such division.
  *
  * A quantized REDUCE_PRODUCT applies it with isn_rescale_apply_wide() after each multiplication,
  * in C order, and once more at the end. */
