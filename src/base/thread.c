@@ -41,6 +41,10 @@ void isn_thread_join(isn_thread thread) {
     pthread_join(thread, NULL);
 }
 
+void isn_thread_detach(isn_thread thread) {
+    pthread_detach(thread);
+}
+
 void isn_thread_yield(void) {
     sched_yield();
 }
@@ -91,4 +95,10 @@ uint64_t isn_clock_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t isn_deadline_after(uint64_t delay_ns) {
+    const uint64_t never = (uint64_t)INT32_MAX * NS_PER_SECOND; /* fits any time_t */
+    const uint64_t now = isn_clock_ns();
+    return delay_ns < never - now ? now + delay_ns : never;
 }

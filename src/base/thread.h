@@ -14,6 +14,8 @@ typedef pthread_cond_t isn_condition;
 /* The new thread blocks all signals, which stay the application's business. */
 isonn_status isn_thread_start(isn_thread *thread, void *(*run)(void *), void *argument);
 void isn_thread_join(isn_thread thread);
+/* For a thread that nothing will join. */
+void isn_thread_detach(isn_thread thread);
 void isn_thread_yield(void);
 
 void isn_mutex_init(isn_mutex *mutex);
@@ -30,6 +32,8 @@ void isn_condition_wake_all(isn_condition *condition);
 
 /* Monotonic. */
 uint64_t isn_clock_ns(void);
+/* The clock's time after a delay, or a time that never comes if the delay is decades. */
+uint64_t isn_deadline_after(uint64_t delay_ns);
 
 /* Grows by one in the child of a fork, where the threads started before it no longer exist. */
 unsigned isn_fork_count(void);
