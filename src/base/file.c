@@ -55,6 +55,11 @@ isonn_status isn_write_file(const char *path, const isn_bytes *pieces, size_t co
     return ISN_FAIL(ISONN_ERROR_IO, "%s", strerror(error));
 }
 
+bool isn_is_folder(const char *path) {
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISDIR(file.st_mode);
+}
+
 isonn_status isn_make_folder(const char *path) {
     char prefix[ISN_PATH_CAPACITY];
     const size_t length = strlen(path);

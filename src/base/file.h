@@ -4,6 +4,8 @@
 
 #include "isonn/types.h"
 
+#include <stdbool.h>
+
 #define ISN_PATH_CAPACITY 4096
 
 typedef struct isn_bytes {
@@ -14,6 +16,8 @@ typedef struct isn_bytes {
 /* Writes the pieces, in order, to a new file beside `path`, which then takes its place. Readers see
  * the old file or the new one, whole. */
 isonn_status isn_write_file(const char *path, const isn_bytes *pieces, size_t count);
+
+bool isn_is_folder(const char *path);
 
 /* Makes the folder and any missing parents. */
 isonn_status isn_make_folder(const char *path);

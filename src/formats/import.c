@@ -2,11 +2,14 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/file.h"
+#include "formats/nnpackage/nnpackage.h"
 #include "formats/tflite/tflite.h"
 
 /* A format without a mark of its own goes last. */
 static const isn_format formats[] = {
     {"tflite", isn_tflite_recognizes, isn_tflite_import},
+    {"nnpackage", isn_nnpackage_recognizes, isn_nnpackage_import},
 };
 
 isonn_status isn_import(const isn_source *source, isn_module *module) {
@@ -21,6 +24,8 @@ isonn_status isn_import(const isn_source *source, isn_module *module) {
 }
 
 isonn_status isn_import_path(const char *path, isn_module *module) {
+    if (isn_is_folder(path))
+        return isn_nnpackage_import(&(isn_source){.path = path}, module);
     isn_mapping mapping;
     ISN_TRY(isn_map_file(path, &mapping));
     ISN_TRY(isn_module_add_mapping(module, mapping));

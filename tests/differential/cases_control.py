@@ -31,7 +31,7 @@ def branch(model, rng, op, kind):
 
 
 def counting_loop(model, rng, declare, step):
-    """Loops over a counter and the value that declare(graph) makes, which step(graph, it) renews."""
+    """Loops over a counter and a value, which declare(graph) makes and step(graph, it) renews."""
     start = np.array([0], np.int32)
     condition, body = Graph(model), Graph(model)
     counter = condition.input(start)

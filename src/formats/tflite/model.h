@@ -24,6 +24,7 @@ typedef struct isn_tflite_value {
 typedef struct isn_tflite_model {
     isn_module *module;
     isn_region *scratch; /* lasts until the import ends */
+    const char *label;   /* names the file in problems, if it is one of several */
     isn_flatbuffer file;
     bool is_circle;
     isn_flat_table root;

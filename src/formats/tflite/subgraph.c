@@ -248,6 +248,8 @@ static isonn_status add_operator(isn_tflite_scope *scope, isn_flat_table table, 
     isn_fail_at_origin(status, &scope->graph->origin);
     if (scope->index > 0)
         isn_error_add_place("subgraph %zu", scope->index);
+    if (scope->model->label)
+        isn_error_add_place("%s", scope->model->label);
     ISN_TRY(isn_module_add_problem(scope->model->module, status));
     return stand_in_for(scope, outputs);
 }
