@@ -65,7 +65,7 @@ class RawOptions:
         return builder.EndObject()
 
 
-def table(name, **fields):
+def table(name, /, **fields):
     """One of the schema's tables, with its fields named as its Python classes name them."""
     result = getattr(schema, f"{name}T")()
     for field, value in fields.items():

@@ -55,14 +55,17 @@ def wanted_outputs(model, content):
     return [np.stack(arrays) for arrays in zip(*oracle.run(content, steps), strict=True)]
 
 
-def run_isonn(model, wanted, folder, options, backend):
+def run_isonn(model, content, wanted, folder, options, backend):
     """Returns what is wrong, or None. With nothing wanted, isonn must just not crash."""
     outputs = folder / backend
     inputs = [folder / f"input_{index}.npy" for index in range(len(model.input_arrays))]
+    (folder / "model.tflite").write_bytes(content)
+    for path, array in zip(inputs, model.input_arrays, strict=True):
+        np.save(path, array)
     command = [*shlex.split(options.emulator), options.isonn, "run", folder / "model.tflite"]
     command += [*inputs, "--output-dir", outputs, "--backend", backend, *shlex.split(options.flags)]
     command += ["--steps"] if model.steps else []
-    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    result = subprocess.run(command, capture_output=True, text=True, timeout=oracle.TIME_LIMIT)
     ending = f"exit {result.returncode}: {result.stderr.strip()[-600:]}"
     if model.error:
         return None if result.returncode == 1 and model.error in result.stderr else ending
@@ -96,11 +99,8 @@ def check(job):
         verdict, note = REFUSED, str(error)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (folder / "model.tflite").write_bytes(content)
-        for number, array in enumerate(model.input_arrays):
-            np.save(folder / f"input_{number}.npy", array)
         for backend in options.backend.split(","):
-            if fault := run_isonn(model, wanted, folder, options, backend):
+            if fault := run_isonn(model, content, wanted, folder, options, backend):
                 verdict, note = FAILED, f"{backend}: {fault}"
                 break
         if verdict == FAILED and options.keep:
@@ -141,16 +141,21 @@ def find_gaps(counts, options):
     return sorted(wanted - compared)
 
 
-def parse_options():
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_command_options(parser):
     isonn = os.environ.get("ISONN") or PROJECT / "build" / "cli" / "isonn"
     add = parser.add_argument
-    add("patterns", nargs="*", default=["*"], help="such as CONV_2D, '*/int8' or cases_pool")
     add("--isonn", default=isonn, help="default: $ISONN, build/cli/isonn")
     add("--emulator", default="", help="put before the command")
     add("--backend", default="reference,cpu", help="back ends, parted by commas")
     add("--flags", default="", help='more for the command, as --flags="--isa portable"')
     add("--seed", type=int, default=0)
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_command_options(parser)
+    add = parser.add_argument
+    add("patterns", nargs="*", default=["*"], help="such as CONV_2D, '*/int8' or cases_pool")
     add("--times", type=float, default=1, help="multiplies the number of cases")
     add("--jobs", type=int, default=1)
     add("--keep", type=Path, help="a folder for the files of failed cases")
