@@ -12,6 +12,8 @@ import signal
 import sys
 from pathlib import Path
 
+import numpy as np
+
 VERSION = "2.19.1"
 BUILTIN_REF = 2
 TIME_LIMIT = 600
@@ -49,7 +51,7 @@ def interpret(content, steps):
     indices = [int(index) for index in interpreter.InputIndices()]
     for index, array in zip(indices, steps[0], strict=True):
         if tuple(interpreter.TensorSize(index, 0)) != array.shape:
-            interpreter.ResizeInputTensor(index, list(array.shape), False, 0)
+            interpreter.ResizeInputTensor(index, np.array(array.shape, np.int32), False, 0)
     interpreter.AllocateTensors(-1)
     results = []
     for inputs in steps:
