@@ -1,0 +1,108 @@
+/* Convolution as a matrix product: each output pixel's patch of the input, times packed weights.
+ * Fully connected layers and matrix products are the case of a 1x1 window.
+ *
+ * The output channels are cut into parts, none of which spans two groups, and row
+ * part * part_rows + pixel is that part of that pixel. Rows past a part's pixels are skipped.
+ *
+ * Weights are packed in panels of the tier's `panel_vectors` vectors of channels. A group's last
+ * panel has only the vectors that it needs. A panel is its channels' biases, then for each step
+ * along the patch its channels' weights: one float each, or `dot_depth` int8 values each. */
+#ifndef ISN_KERNELS_CONV_H
+#define ISN_KERNELS_CONV_H
+
+#include "kernels/requant.h"
+#include "kernels/window.h"
+
+/* Staging may write this far past its last row. */
+#define ISN_STAGING_SLACK 128
+/* The most pixels that a tier multiplies at once. */
+#define ISN_TILE_ROWS 6
+
+typedef struct isn_patches {
+    isn_axis depth, height, width;
+    size_t tap_bytes;   /* of one group's channels */
+    size_t pixel_bytes; /* from one input pixel to the next */
+    size_t input_bytes;
+    const size_t *group_offsets; /* in bytes; NULL: a pixel holds its groups in turn */
+    bool is_pointwise;           /* output pixel i reads input pixel i, and no other */
+    uint8_t padding;             /* the byte that stands for 0 */
+} isn_patches;
+
+static inline size_t isn_group_input(const isn_patches *patches, size_t group) {
+    return patches->group_offsets ? patches->group_offsets[group] : group * patches->tap_bytes;
+}
+
+typedef struct isn_conv_layout {
+    size_t pixels;
+    size_t depth;    /* values in a patch, rounded up to whole steps */
+    size_t channels; /* outputs of one group */
+    size_t padded_channels;
+    size_t part_channels, parts_per_group, part_rows;
+    size_t tile_pixels;                 /* staged at a time */
+    size_t staged_bytes;                /* of one staged patch */
+    size_t output_stride, group_stride; /* elements to the next output pixel, and group */
+} isn_conv_layout;
+
+/* Buffers: input, packed weights, output, and addend or NULL. The addend is shaped like the output
+ * and is added before the clamp. Scratch: the staged patches. With `staged_bytes` 0, pointwise
+ * patches are read where they lie. */
+typedef struct isn_conv_f32_params {
+    isn_patches patches;
+    isn_conv_layout layout;
+    float min, max;
+} isn_conv_f32_params;
+
+/* What the rows of an 8-bit input stand for, where that is only known as the model runs. */
+typedef struct isn_row_scale {
+    float scale;
+    int32_t zero_point; /* as staged */
+} isn_row_scale;
+
+/* The output is clamp(row scale * scales[c] * (sum - row zero point * weight_sums[c]) + biases[c]).
+ */
+typedef struct isn_dequant {
+    const float *scales, *biases;
+    const int32_t *weight_sums;
+    size_t pixels_per_scale;
+    float min, max;
+} isn_dequant;
+
+typedef enum isn_conv_result {
+    ISN_CONV_REQUANTIZED,
+    ISN_CONV_SUMS,       /* int32 */
+    ISN_CONV_DEQUANTIZED /* float32 */
+} isn_conv_result;
+
+/* Buffers: input, packed weights, output, and for a dequantized result the isn_row_scale array,
+ * whose zero points then also serve as the padding. Scratch: isn_conv_q8_scratch_of(). Arrays by
+ * channel have `padded_channels` entries for each group. */
+typedef struct isn_conv_q8_params {
+    isn_patches patches;
+    isn_conv_layout layout;
+    uint8_t input_flip; /* XORed in, to give the signedness that the tier multiplies */
+    /* Each channel's weight zero point, negated, and `depth` staged weights that are 1 for each
+     * true value of a patch, padded with zeros to whole vectors. Both NULL if all zero points are
+     * 0. */
+    const int32_t *weight_offsets;
+    const void *patch_ones;
+    isn_conv_result result;
+    isn_requant requant;
+    isn_dequant dequant;
+} isn_conv_q8_params;
+
+typedef struct isn_conv_q8_scratch {
+    size_t patch_sums, patches, bytes; /* offsets; a panel's sums come first */
+} isn_conv_q8_scratch;
+
+static inline isn_conv_q8_scratch isn_conv_q8_scratch_of(const isn_conv_layout *layout,
+                                                         size_t panel_channels) {
+    const size_t rows = (layout->tile_pixels + 15) / 16 * 16;
+    isn_conv_q8_scratch scratch;
+    scratch.patch_sums = rows * panel_channels * sizeof(int32_t);
+    scratch.patches = scratch.patch_sums + rows * sizeof(int32_t);
+    scratch.bytes =
+        scratch.patches + layout->tile_pixels * layout->staged_bytes + ISN_STAGING_SLACK;
+    return scratch;
+}
+
+#endif

@@ -1,0 +1,196 @@
+/* The 8-bit convolution of kernels/conv.h. */
+#ifndef ISN_KERNELS_SIMD_CONV_Q8_H
+#define ISN_KERNELS_SIMD_CONV_Q8_H
+
+#include "kernels/simd/patches.h"
+#include "kernels/simd/requantize_tile.h"
+
+#define STEP_BYTES ((size_t)LANES * DOT_DEPTH) /* of one vector's weights */
+
+/* Staged patches times one panel, into rows of PANEL_CHANNELS sums. */
+typedef struct panel_product {
+    const uint8_t *patches;
+    size_t staged_bytes, steps;
+    const int8_t *panel;
+    const int32_t *patch_sums, *weight_offsets; /* NULL without weight zero points */
+    int32_t *sums;
+} panel_product;
+
+ALWAYS_INLINE void multiply_q8_tile(const panel_product *product, size_t first_row, size_t rows,
+                                    size_t vectors) {
+    vi32 sums[ISN_TILE_ROWS][PANEL_VECTORS];
+    const uint8_t *patches[ISN_TILE_ROWS];
+    UNROLLED
+    for (size_t row = 0; row < rows; row++) {
+        patches[row] = product->patches + (first_row + row) * product->staged_bytes;
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++)
+            sums[row][v] = load_i32(product->panel + v * VECTOR_BYTES);
+    }
+    const int8_t *packed = product->panel + vectors * VECTOR_BYTES;
+    const size_t end = product->steps * sizeof(int32_t);
+    size_t offset = 0;
+    do {
+        vi32 weights[PANEL_VECTORS];
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++)
+            weights[v] = load_weights(packed + v * STEP_BYTES);
+        UNROLLED
+        for (size_t row = 0; row < rows; row++) {
+            const vi32 inputs = splat_word(patches[row] + offset);
+            UNROLLED
+            for (size_t v = 0; v < vectors; v++)
+                sums[row][v] = dot(sums[row][v], inputs, weights[v]);
+        }
+        packed += vectors * STEP_BYTES;
+        offset += sizeof(int32_t);
+    } while (offset < end);
+    if (product->weight_offsets) {
+        UNROLLED
+        for (size_t row = 0; row < rows; row++) {
+            const vi32 patch_sum = splat_i32(product->patch_sums[first_row + row]);
+            UNROLLED
+            for (size_t v = 0; v < vectors; v++)
+                sums[row][v] = add_wrapping(
+                    sums[row][v],
+                    multiply_wrapping(patch_sum, load_i32(product->weight_offsets + v * LANES)));
+        }
+    }
+    int32_t *target = product->sums + first_row * PANEL_CHANNELS;
+    UNROLLED
+    for (size_t row = 0; row < rows; row++) {
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++)
+            store_i32(target + row * PANEL_CHANNELS + v * LANES, sums[row][v]);
+    }
+}
+
+ALWAYS_INLINE void multiply_q8_rows(const panel_product *product, size_t row, size_t end,
+                                    size_t rows, size_t vectors) {
+    for (; row < end; row += rows)
+        multiply_q8_tile(product, row, rows, vectors);
+}
+
+NEVER_INLINE void multiply_q8_tiles(const panel_product *product, size_t row, size_t tiles,
+                                    size_t rows, size_t vectors) {
+    const size_t end = row + tiles * rows;
+    WITH_CONSTANT_TILE(rows, vectors,
+                       multiply_q8_rows(product, row, end, constant_rows, constant_vectors))
+}
+
+NEVER_INLINE void stage_q8_patches(const isn_conv_q8_params *conv, const isn_call *call,
+                                   const conv_tile *tile, uint8_t *staged) {
+    const uint8_t *input = call->buffers[0];
+    stager stage = {load_inputs, STEP_BYTES, conv->input_flip, conv->patches.padding,
+                    input + conv->patches.input_bytes};
+    for (size_t done = 0, count = tile->pixels; done < tile->pixels; done += count) {
+        const size_t pixel = tile->pixel + done;
+        if (conv->result == ISN_CONV_DEQUANTIZED && !conv->patches.is_pointwise) {
+            const isn_row_scale *scales = call->buffers[3];
+            const size_t shared = conv->dequant.pixels_per_scale;
+            stage.padding = (uint8_t)(scales[pixel / shared].zero_point ^ conv->input_flip);
+            count = min_size(tile->pixels - done, shared - pixel % shared);
+        }
+        stage_patches(stage, &conv->patches, input + isn_group_input(&conv->patches, tile->group),
+                      pixel, count, staged + done * conv->layout.staged_bytes,
+                      conv->layout.staged_bytes);
+    }
+}
+
+static void sum_patches(const isn_conv_q8_params *conv, const uint8_t *staged, size_t count,
+                        int32_t *patch_sums) {
+    const size_t bytes = conv->layout.depth * (4 / DOT_DEPTH);
+    const uint8_t *ones = conv->patch_ones;
+    for (size_t row = 0; row < count; row++, staged += conv->layout.staged_bytes) {
+        vi32 sums = {0};
+        for (size_t done = 0; done < bytes; done += VECTOR_BYTES)
+            sums = dot(sums, load_i32(staged + done), load_i32(ones + done));
+        patch_sums[row] = sum_lanes_i32(sums);
+    }
+}
+
+/* `channel` counts padded channels, over all groups. */
+static void dequantize_tile(const isn_dequant *dequant, const isn_row_scale *scales, size_t pixel,
+                            size_t channel, size_t channels, const sum_tile *tile) {
+    const vf32 min = splat_f32(dequant->min);
+    const vf32 max = splat_f32(dequant->max);
+    scales += pixel / dequant->pixels_per_scale;
+    size_t rows_left = dequant->pixels_per_scale - pixel % dequant->pixels_per_scale;
+    for (size_t row = 0; row < tile->rows; row++, rows_left--) {
+        if (rows_left == 0) {
+            scales++;
+            rows_left = dequant->pixels_per_scale;
+        }
+        float *output = (float *)(void *)(tile->output + row * tile->output_stride);
+        for (size_t i = 0; i < channels; i += LANES) {
+            const vi32 offset = multiply_wrapping(load_i32(dequant->weight_sums + channel + i),
+                                                  splat_i32(-scales->zero_point));
+            const vi32 sums =
+                add_wrapping(load_i32(tile->sums + row * tile->sum_stride + i), offset);
+            const vf32 value =
+                to_f32(sums) * (load_f32(dequant->scales + channel + i) * scales->scale) +
+                load_f32(dequant->biases + channel + i);
+            store_up_to_f32(output + i, clamp_f32(value, min, max), channels - i);
+        }
+    }
+}
+
+static void finish_panel(const isn_conv_q8_params *conv, const isn_call *call,
+                         const conv_tile *tile, size_t channel, size_t channels) {
+    const isn_conv_layout *layout = &conv->layout;
+    const size_t element = conv->result == ISN_CONV_REQUANTIZED ? 1 : sizeof(int32_t);
+    const size_t padded = tile->group * layout->padded_channels + channel;
+    const size_t first =
+        tile->pixel * layout->output_stride + tile->group * layout->group_stride + channel;
+    const sum_tile sums = {call->scratch, PANEL_CHANNELS, tile->pixels,
+                           (uint8_t *)call->buffers[2] + first * element,
+                           layout->output_stride * element};
+    if (conv->result == ISN_CONV_REQUANTIZED)
+        requantize_tile(&conv->requant, padded / LANES, channels, &sums);
+    else if (conv->result == ISN_CONV_DEQUANTIZED)
+        dequantize_tile(&conv->dequant, call->buffers[3], tile->pixel, padded, channels, &sums);
+    else
+        for (size_t row = 0; row < sums.rows; row++)
+            memcpy(sums.output + row * sums.output_stride, sums.sums + row * PANEL_CHANNELS,
+                   channels * element);
+}
+
+NEVER_INLINE int conv_q8_body(const void *params, const isn_call *call) {
+    const isn_conv_q8_params *conv = params;
+    const isn_conv_layout *layout = &conv->layout;
+    const isn_conv_q8_scratch offsets = isn_conv_q8_scratch_of(layout, PANEL_CHANNELS);
+    uint8_t *staged = (uint8_t *)call->scratch + offsets.patches;
+    int32_t *patch_sums = (int32_t *)call->scratch + offsets.patch_sums / sizeof(int32_t);
+    panel_product product = {.patches = staged,
+                             .staged_bytes = layout->staged_bytes,
+                             .steps = layout->depth / DOT_DEPTH,
+                             .patch_sums = patch_sums,
+                             .sums = call->scratch};
+    conv_tile tile;
+    for (size_t row = call->begin; next_conv_tile(layout, &row, call->end, &tile);) {
+        stage_q8_patches(conv, call, &tile, staged);
+        if (conv->weight_offsets)
+            sum_patches(conv, staged, tile.pixels, patch_sums);
+        const even_tiles split = split_evenly(tile.pixels, ISN_TILE_ROWS);
+        for (size_t channel = tile.channel; channel < tile.channel_end; channel += PANEL_CHANNELS) {
+            const size_t channels = min_size(tile.channel_end - channel, PANEL_CHANNELS);
+            const size_t vectors = (channels + LANES - 1) / LANES;
+            const size_t padded = tile.group * layout->padded_channels + channel;
+            product.panel = (const int8_t *)call->buffers[1] + padded * (4 + layout->depth);
+            product.weight_offsets = conv->weight_offsets ? conv->weight_offsets + padded : NULL;
+            if (split.larger > 0)
+                multiply_q8_tiles(&product, 0, split.larger, split.size + 1, vectors);
+            multiply_q8_tiles(&product, split.larger * (split.size + 1), split.tiles - split.larger,
+                              split.size, vectors);
+            finish_panel(conv, call, &tile, channel, channels);
+        }
+    }
+    return ISN_KERNEL_OK;
+}
+
+static int conv_q8(const void *params, const isn_call *call) {
+    const isn_conv_q8_params *conv = params;
+    return with_rounding(&conv->requant, conv_q8_body, params, call);
+}
+
+#endif

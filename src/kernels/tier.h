@@ -1,0 +1,37 @@
+/* A tier: the vector kernels, compiled for one instruction set. Tiers that differ only in their dot
+ * products share their other kernels. */
+#ifndef ISN_KERNELS_TIER_H
+#define ISN_KERNELS_TIER_H
+
+#include "kernels/kernel.h"
+
+#include <stdbool.h>
+
+typedef struct isn_vector_kernels {
+    size_t lanes;
+    size_t panel_vectors;
+    bool has_split_requant;
+
+    isn_kernel *conv_f32;
+    isn_kernel *depthwise_f32;
+    isn_kernel *attention_f32;
+
+    isn_kernel *binary_f32, *binary_q8;
+    isn_kernel *unary_f32, *lookup;
+    isn_kernel *quantize, *dequantize;
+    isn_kernel *pool_f32, *pool_q8, *reduce_rows_f32, *arg_max_q8;
+    isn_kernel *softmax_f32, *layer_norm_f32;
+    isn_kernel *resize_bilinear;
+} isn_vector_kernels;
+
+typedef struct isn_dot_kernels {
+    size_t dot_depth; /* 2: inputs are staged as 16 bits. 4: as bytes */
+    bool input_is_signed;
+    isn_kernel *conv_q8;
+    isn_kernel *depthwise_q8;
+} isn_dot_kernels;
+
+extern const isn_vector_kernels isn_portable_vectors, isn_avx2_vectors, isn_avx512_vectors;
+extern const isn_dot_kernels isn_portable_dots, isn_avx2_dots, isn_avx_vnni_dots, isn_avx512_dots;
+
+#endif
