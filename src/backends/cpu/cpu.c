@@ -1,24 +1,131 @@
 #include "backends/cpu/cpu.h"
 
-#include "base/error.h"
+#include "backends/cpu/lowering.h"
+#include "base/processor.h"
 
-static isn_support supports(const isn_backend *backend, const isn_node *node) {
-    (void)backend;
-    (void)node;
-    return ISN_SUPPORT_NONE;
-}
+#include <string.h>
+#include <strings.h>
 
-static void destroy(isn_backend *backend) {
-    (void)backend;
-}
+typedef struct tier {
+    const char *name;
+    unsigned features;
+    const isn_vector_kernels *vectors; /* NULL: it is for another architecture */
+    const isn_dot_kernels *dots;
+} tier;
 
-isonn_status isn_cpu_backend_create(const isn_backend_options *options, isn_backend **backend) {
-    static isn_backend cpu = {.name = "cpu", .supports = supports, .destroy = destroy};
-    (void)options;
-    *backend = &cpu;
-    return ISONN_OK;
+#if defined(ISN_HAS_X86_TIERS)
+#define ON_X86(vectors, dots) &(vectors), &(dots)
+#else
+#define ON_X86(vectors, dots) NULL, NULL
+#endif
+
+/* Within an architecture, slowest first. */
+static const tier tiers[] = {
+    {"portable", 0, &isn_portable_vectors, &isn_portable_dots},
+    {"avx2", ISN_FEATURE_AVX2, ON_X86(isn_avx2_vectors, isn_avx2_dots)},
+    {"avxvnni", ISN_FEATURE_AVX_VNNI, ON_X86(isn_avx2_vectors, isn_avx_vnni_dots)},
+    {"avx512", ISN_FEATURE_AVX512_VNNI, ON_X86(isn_avx512_vectors, isn_avx512_dots)},
+};
+
+static const isn_cpu_op *const groups[] = {
+    isn_cpu_conv_ops, isn_cpu_matmul_ops, isn_cpu_binary_ops,    isn_cpu_unary_ops,
+    isn_cpu_pool_ops, isn_cpu_move_ops,   isn_cpu_normalize_ops, isn_cpu_resize_ops,
+};
+
+static bool can_run(const tier *candidate, unsigned features) {
+    return candidate->vectors && (features & candidate->features) == candidate->features;
 }
 
 const char *isn_cpu_tier_name(size_t index) {
-    return index == 0 ? "portable" : NULL;
+    const unsigned features = isn_processor_features();
+    for (size_t i = 0; i < ISN_COUNT_OF(tiers); i++)
+        if (can_run(&tiers[i], features) && index-- == 0)
+            return tiers[i].name;
+    return NULL;
+}
+
+static isonn_status choose_tier(const char *highest, const tier **chosen) {
+    const unsigned features = isn_processor_features();
+    char names[128] = "";
+    for (size_t i = 0; i < ISN_COUNT_OF(tiers); i++) {
+        if (can_run(&tiers[i], features))
+            *chosen = &tiers[i];
+        if (highest && strcasecmp(highest, tiers[i].name) == 0) {
+            *chosen = tiers[i].vectors ? *chosen : &tiers[0];
+            return ISONN_OK;
+        }
+        strncat(names, i ? ", " : "", sizeof names - strlen(names) - 1);
+        strncat(names, tiers[i].name, sizeof names - strlen(names) - 1);
+    }
+    ISN_REQUIRE(!highest, ISONN_ERROR_ARGUMENT,
+                "unknown instruction set \"%s\"; the choices are %s", highest, names);
+    return ISONN_OK;
+}
+
+static bool has_empty_tensor(const isn_node *node) {
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && isn_tensor_elements(node->inputs[i]) == 0 &&
+            !(i < 32 && node->def->shape_inputs >> i & 1))
+            return true;
+    for (size_t i = 0; i < node->output_count; i++)
+        if (isn_tensor_elements(node->outputs[i]) == 0)
+            return true;
+    return false;
+}
+
+static const isn_cpu_op *find_op(const isn_node *node) {
+    if (has_empty_tensor(node))
+        return NULL;
+    for (size_t group = 0; group < ISN_COUNT_OF(groups); group++)
+        for (const isn_cpu_op *row = groups[group]; row->lower; row++)
+            if (row->op == node->op && row->supports(node))
+                return row;
+    return NULL;
+}
+
+static isn_support supports(const isn_backend *backend, const isn_node *node) {
+    (void)backend;
+    if (!find_op(node))
+        return ISN_SUPPORT_NONE;
+    return isn_type_is_float(node->outputs[0]->type) ? ISN_SUPPORT_APPROXIMATE : ISN_SUPPORT_EXACT;
+}
+
+static isonn_status lower(isn_backend *backend, const isn_partition *partition,
+                          isn_schedule *schedule) {
+    isn_lowering lowering = {.cpu = (isn_cpu *)backend,
+                             .partition = partition,
+                             .schedule = schedule,
+                             .region = isn_schedule_region(schedule)};
+    for (; lowering.position < partition->node_count;
+         lowering.position += 1 + lowering.fused_nodes) {
+        lowering.node = partition->nodes[lowering.position];
+        lowering.fused_nodes = 0;
+        const isonn_status status = find_op(lowering.node)->lower(&lowering);
+        if (status != ISONN_OK)
+            return isn_fail_at_node(status, lowering.node);
+    }
+    return ISONN_OK;
+}
+
+static void destroy(isn_backend *backend) {
+    isn_cpu *cpu = (isn_cpu *)backend;
+    isn_region_clear(&cpu->weights.region);
+    isn_release(cpu->options.allocator, cpu);
+}
+
+isonn_status isn_cpu_backend_create(const isn_backend_options *options, isn_backend **backend) {
+    const tier *chosen = &tiers[0];
+    ISN_TRY(choose_tier(options->isa, &chosen));
+    isn_cpu *cpu = isn_allocate(options->allocator, sizeof *cpu);
+    if (!cpu)
+        return ISONN_ERROR_MEMORY;
+    *cpu =
+        (isn_cpu){.base = {.name = "cpu", .supports = supports, .lower = lower, .destroy = destroy},
+                  .options = *options,
+                  .vectors = chosen->vectors,
+                  .dots = chosen->dots,
+                  .weights = {.region = {.allocator = options->allocator}}};
+    cpu->options.threads = ISN_MAX(options->threads, 1);
+    *backend = &cpu->base;
+    return ISONN_OK;
 }

@@ -1,0 +1,163 @@
+/* The binary elementwise operators. */
+#include "backends/cpu/linear_add.h"
+#include "backends/cpu/requant.h"
+#include "backends/cpu/strided.h"
+
+enum {
+    /* Below this, the search for a linear ADD takes longer than a thousand runs would save. */
+    FEWEST_LINEAR_ELEMENTS = 256,
+    BLOCK_COUNT = 3
+};
+
+static isn_walk walk_of(const isn_node *node) {
+    const isn_tensor *const tensors[] = {node->inputs[0], node->inputs[1], node->outputs[0]};
+    const isn_shape *shape = &node->outputs[0]->shape;
+    ptrdiff_t strides[ISN_WALK_ARRAYS][ISONN_MAX_RANK];
+    for (int i = 0; i < ISN_WALK_ARRAYS; i++)
+        isn_broadcast_strides(tensors[i], shape, strides[i]);
+    isn_walk walk = ISN_EMPTY_WALK;
+    for (int axis = 0; axis < shape->rank; axis++)
+        isn_walk_add_axis(&walk, (size_t)shape->dim[axis], strides[0][axis], strides[1][axis],
+                          strides[2][axis]);
+    return walk;
+}
+
+static isonn_status add_binary_step(isn_lowering *lowering, const char *name, isn_kernel *kernel,
+                                    const void *params, size_t params_size) {
+    const isn_node *node = lowering->node;
+    const isn_tensor *y = node->outputs[0];
+    const size_t rows = isn_tensor_elements(y);
+    return isn_cpu_add_step(
+        lowering,
+        &(isn_step){.name = name,
+                    .kernel = kernel,
+                    .params = params,
+                    ISN_SLOTS(isn_cpu_read_in_place(lowering, node->inputs[0], y),
+                              isn_cpu_read_in_place(lowering, node->inputs[1], y),
+                              isn_cpu_write(lowering, y)),
+                    .rows = rows,
+                    .grain = isn_cpu_grain(lowering, rows, 0.4, ISN_ALIGNMENT)},
+        params_size);
+}
+
+static bool has_no_clamp(const isn_node *node) {
+    const isn_clamp clamp = isn_binary_clamp_of(node);
+    return clamp.min == -INFINITY && clamp.max == INFINITY;
+}
+
+static bool supports_words(const isn_node *node) {
+    const isn_tensor *y = node->outputs[0];
+    if (y->type == ISONN_INT32)
+        return (node->op == ISN_OP_ADD || node->op == ISN_OP_SUB || node->op == ISN_OP_MUL) &&
+               has_no_clamp(node) && !isn_tensor_is_quantized(y) &&
+               !isn_tensor_is_quantized(node->inputs[0]) &&
+               !isn_tensor_is_quantized(node->inputs[1]);
+    return isn_cpu_is_f32(y) && isn_cpu_is_f32(node->inputs[0]) && isn_cpu_is_f32(node->inputs[1]);
+}
+
+static isn_binary_function function_of(const isn_node *node) {
+    const bool is_integer = node->outputs[0]->type == ISONN_INT32;
+    switch (node->op) {
+    case ISN_OP_ADD: return is_integer ? ISN_BINARY_ADD_I32 : ISN_BINARY_ADD;
+    case ISN_OP_SUB: return is_integer ? ISN_BINARY_SUB_I32 : ISN_BINARY_SUB;
+    case ISN_OP_MUL: return is_integer ? ISN_BINARY_MUL_I32 : ISN_BINARY_MUL;
+    case ISN_OP_DIV: return ISN_BINARY_DIV;
+    case ISN_OP_MINIMUM: return ISN_BINARY_MIN;
+    case ISN_OP_MAXIMUM: return ISN_BINARY_MAX;
+    case ISN_OP_PRELU: return ISN_BINARY_PRELU;
+    default: return ISN_BINARY_SQUARED_DIFFERENCE;
+    }
+}
+
+static isonn_status lower_words(isn_lowering *lowering) {
+    const isn_node *node = lowering->node;
+    const isn_clamp clamp = isn_binary_clamp_of(node);
+    const isn_binary_f32_params params = {walk_of(node), function_of(node), clamp.min, clamp.max};
+    return add_binary_step(lowering, "binary_f32", lowering->cpu->vectors->binary_f32, &params,
+                           sizeof params);
+}
+
+/* The rescales of a quantized node's blocks. Those that it does not use are 0. */
+static void rescales_of(const isn_node *node, isn_rescale rescales[BLOCK_COUNT]) {
+    for (size_t i = 0; i < BLOCK_COUNT; i++)
+        rescales[i] = (isn_rescale){.rounding = ISONN_ROUND_DOUBLE};
+    if (node->rounding == ISONN_ROUND_NEAREST_EVEN)
+        return;
+    if (node->op == ISN_OP_ADD || node->op == ISN_OP_SUB) {
+        const isn_add_rescales add = isn_add_rescales_of(node);
+        rescales[0] = add.a;
+        rescales[1] = add.b;
+        rescales[2] = add.y;
+        return;
+    }
+    rescales[0] = isn_mul_rescale_of(node);
+    if (node->op == ISN_OP_PRELU)
+        rescales[1] = isn_prelu_rescale_of(node);
+}
+
+static bool supports_bytes(const isn_node *node) {
+    const isn_tensor *const tensors[] = {node->inputs[0], node->inputs[1], node->outputs[0]};
+    for (size_t i = 0; i < ISN_COUNT_OF(tensors); i++)
+        if (!isn_cpu_is_q8(tensors[i]) || !isn_tensor_is_quantized(tensors[i]))
+            return false;
+    if (node->op == ISN_OP_PRELU ? node->rounding == ISONN_ROUND_NEAREST_EVEN
+                                 : ((const isn_arithmetic_attrs *)node->attrs)->round_inputs)
+        return false;
+    isn_rescale rescales[BLOCK_COUNT];
+    rescales_of(node, rescales);
+    for (size_t i = 0; i < BLOCK_COUNT; i++)
+        if (!isn_cpu_can_rescale(rescales[i]))
+            return false;
+    return true;
+}
+
+static isonn_status lower_bytes(isn_lowering *lowering) {
+    const isn_node *node = lowering->node;
+    const isn_tensor *y = node->outputs[0];
+    const bool is_sum = node->op == ISN_OP_ADD || node->op == ISN_OP_SUB;
+    isn_binary_q8_params params = {.walk = walk_of(node), .scale = {[2] = isn_tensor_scale(y, 0)}};
+    for (size_t i = 0; i < 2; i++) {
+        params.flip[i] = isn_cpu_flip(node->inputs[i], false);
+        params.zero_point[i] = isn_cpu_zero_point(node->inputs[i], 0, false);
+        params.scale[i] = isn_tensor_scale(node->inputs[i], 0);
+    }
+    params.sign = node->op == ISN_OP_SUB ? -1 : 1;
+    params.scale[1] *= (float)params.sign;
+    if (node->rounding == ISONN_ROUND_NEAREST_EVEN)
+        params.form = is_sum ? ISN_Q8_REAL_SUM : ISN_Q8_REAL_PRODUCT;
+    else
+        params.form = is_sum                   ? ISN_Q8_STAGES
+                      : node->op == ISN_OP_MUL ? ISN_Q8_PRODUCT
+                                               : ISN_Q8_PRELU;
+
+    isn_rescale rescales[BLOCK_COUNT];
+    rescales_of(node, rescales);
+    ISN_TRY(isn_cpu_build_uniform_requant(
+        lowering, rescales, BLOCK_COUNT,
+        params.form == ISN_Q8_PRODUCT ? ISN_SPLIT_FIRST : ISN_NEVER_SPLIT,
+        isn_cpu_output_range(y, isn_binary_clamp_of(node), node->rounding), &params.requant));
+    if (params.form == ISN_Q8_STAGES) {
+        const isn_add_rescales add = isn_add_rescales_of(node);
+        params.shift = add.left_shift;
+        if (isn_tensor_elements(y) >= FEWEST_LINEAR_ELEMENTS)
+            isn_try_linear_add(&add, &params);
+    }
+    return add_binary_step(lowering, params.form == ISN_Q8_LINEAR ? "add_linear_q8" : "binary_q8",
+                           lowering->cpu->vectors->binary_q8, &params, sizeof params);
+}
+
+const isn_cpu_op isn_cpu_binary_ops[] = {
+    {ISN_OP_ADD, supports_words, lower_words},
+    {ISN_OP_SUB, supports_words, lower_words},
+    {ISN_OP_MUL, supports_words, lower_words},
+    {ISN_OP_DIV, supports_words, lower_words},
+    {ISN_OP_MINIMUM, supports_words, lower_words},
+    {ISN_OP_MAXIMUM, supports_words, lower_words},
+    {ISN_OP_SQUARED_DIFFERENCE, supports_words, lower_words},
+    {ISN_OP_PRELU, supports_words, lower_words},
+    {ISN_OP_ADD, supports_bytes, lower_bytes},
+    {ISN_OP_SUB, supports_bytes, lower_bytes},
+    {ISN_OP_MUL, supports_bytes, lower_bytes},
+    {ISN_OP_PRELU, supports_bytes, lower_bytes},
+    {0},
+};

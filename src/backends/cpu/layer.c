@@ -1,0 +1,48 @@
+#include "backends/cpu/layer.h"
+
+#include "backends/cpu/requant.h"
+#include "ir/ops/binary.h"
+
+static bool has_byte_weights(const isn_tensor *weights) {
+    return isn_type_is_8bit(weights->type) || (weights->type == ISONN_INT4 && weights->data);
+}
+
+bool isn_layer_is_supported(const isn_node *node, size_t channels,
+                            isn_input_quantization input_quantization) {
+    const isn_tensor *x = node->inputs[0];
+    const isn_tensor *weights = node->inputs[1];
+    const isn_tensor *bias = isn_node_input(node, 2);
+    const isn_tensor *y = node->outputs[0];
+    if (isn_cpu_is_f32(x) && isn_cpu_is_f32(y) && (!bias || isn_cpu_is_f32(bias)))
+        return isn_cpu_is_f32(weights) ||
+               (has_byte_weights(weights) && weights->data && (!bias || bias->data) &&
+                input_quantization == ISN_INPUT_STAYS_FLOAT);
+    if (!isn_cpu_is_q8(x) || !has_byte_weights(weights) || (bias && bias->type != ISONN_INT32) ||
+        (weights->type == ISONN_INT4 && bias && !bias->data))
+        return false;
+    if (y->type == ISONN_INT32)
+        return !isn_tensor_is_quantized(y);
+    for (size_t i = 0; i < channels && node->rounding == ISONN_ROUND_SHIFT; i++)
+        if (!isn_cpu_can_rescale(isn_weighted_rescale(node, i)))
+            return false;
+    return isn_cpu_is_q8(y) && isn_tensor_is_quantized(y);
+}
+
+void isn_layer_connect(isn_lowering *lowering, isn_layer *layer, bool may_add) {
+    const isn_tensor *output = layer->node->outputs[0];
+    const isn_tensor *addend = NULL;
+    const isn_node *user = isn_cpu_fusable_user(lowering);
+    if (may_add && user && user->op == ISN_OP_ADD && isn_cpu_is_f32(output) &&
+        layer->clamp.min == -INFINITY && layer->clamp.max == INFINITY &&
+        isn_shape_equal(&user->inputs[0]->shape, &user->inputs[1]->shape)) {
+        addend = user->inputs[user->inputs[0] == output];
+        output = user->outputs[0];
+        layer->clamp = isn_binary_clamp_of(user);
+        lowering->fused_nodes++;
+    }
+    layer->input = isn_cpu_read(lowering, layer->node->inputs[0]);
+    layer->addend = isn_cpu_read_in_place(lowering, addend, output);
+    if (layer->addend.buffer == layer->input.buffer)
+        layer->addend.access = ISN_READ;
+    layer->output = isn_cpu_write(lowering, output);
+}
