@@ -61,6 +61,10 @@ def batch_matmul(model, rng, op, kind):
         [1 if one_in(rng, 4) else n for n in batch[integer(rng, 0, len(batch)) * one_in(rng, 2) :]]
         for _ in range(2)
     )
+    # TensorFlow misplaces these matrices: `misplaced_batches` covers them.
+    if kind == "dynamic-range":
+        a_sizes, b_sizes = a_sizes[-1:], b_sizes[-1:]
+    options["adjX"] &= b_sizes[-1:] != [1]
     a_sizes += [depth, rows] if options["adjX"] else [rows, depth]
     b_sizes += [columns, depth] if options["adjY"] else [depth, columns]
     make = pick(rng, model.input, model.constant)
@@ -78,3 +82,15 @@ def batch_matmul(model, rng, op, kind):
         b = make(values.array(rng, kind, b_sizes), values.quant(rng, kind, 2))
         quant = values.quant(rng, kind, 4 * np.sqrt(depth))
         model.apply(op, [a, b], kind, quant, BatchMatMulOptions=options)
+
+
+@cases("BATCH_MATMUL", "float32 dynamic-range", count=3)
+def misplaced_batches(model, rng, op, kind):
+    """Each row of `a` reaches 127, so quantizing it changes nothing."""
+    a = values.array(rng, "int8", [2, 3, 5, 4], -127, 127).astype(np.float32)
+    a[..., 0, :] = 127
+    a *= values.array(rng, "int8", [2, 3, 1, 4], 1, 9)
+    b = values.array(rng, "int8", [2, pick(rng, 1, 3), 5, 6], -127, 127)
+    right = model.constant(b.astype(kind)) if kind == "float32" else model.constant(b, Quant(1))
+    model.apply(op, [model.input(a), right], "float32", BatchMatMulOptions={"adjX": True})
+    model.expect(a.swapaxes(-1, -2) @ b)

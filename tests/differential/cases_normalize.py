@@ -50,10 +50,15 @@ def l2_norm(model, rng, op, kind):
 
 @cases("LOCAL_RESPONSE_NORMALIZATION", "float32")
 def local_response(model, rng, op, kind):
-    x = model.input(values.array(rng, kind, values.shape(rng, 4, 4, 8)))
-    options = {"radius": integer(rng, 0, 9)}
-    options |= {name: rng.uniform(0.1, 2) for name in ("bias", "alpha", "beta")}
-    model.apply(op, [x], kind, LocalResponseNormalizationOptions=options)
+    """The reference kernel leaves out the last channel of the window."""
+    x, radius = values.array(rng, kind, values.shape(rng, 4, 4, 8)), integer(rng, 0, 9)
+    bias, alpha, beta = rng.uniform(0.1, 2, 3)
+    options = {"radius": radius, "bias": bias, "alpha": alpha, "beta": beta}
+    model.apply(op, [model.input(x)], kind, LocalResponseNormalizationOptions=options)
+    channels = np.arange(x.shape[-1])
+    if radius < x.shape[-1]:
+        sums = (x * x) @ (abs(channels[:, None] - channels) <= radius)
+        model.expect((x * (bias + alpha * sums) ** -beta).astype(kind))
 
 
 @cases("INSTANCE_NORM", "float32")
