@@ -147,6 +147,9 @@ typedef enum isn_op {
     ISN_OP_NON_MAX_SUPPRESSION,
     ISN_OP_DETECTION_POSTPROCESS,
 
+    /* ops/random.h */
+    ISN_OP_RANDOM,
+
     /* ops/control.h */
     ISN_OP_IF,
     ISN_OP_WHILE,

@@ -34,6 +34,7 @@ extern const isn_reference_op isn_reference_matmul_ops[];
 extern const isn_reference_op isn_reference_move_ops[];
 extern const isn_reference_op isn_reference_normalize_ops[];
 extern const isn_reference_op isn_reference_pool_ops[];
+extern const isn_reference_op isn_reference_random_ops[];
 extern const isn_reference_op isn_reference_recurrent_ops[];
 extern const isn_reference_op isn_reference_reduce_ops[];
 extern const isn_reference_op isn_reference_reshape_ops[];

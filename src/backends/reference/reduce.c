@@ -189,16 +189,18 @@ static isonn_status run_cumsum(const isn_reference_call *call) {
     groups x = groups_of(call);
     for (size_t i = 0; i < x.count && x.length > 0; i++) {
         x.start = isn_cursor_next(&x.across);
-        double real = 0;
-        uint64_t integer = 0;
+        uint64_t integer = attrs->product ? 1 : 0;
+        double real = (double)integer;
         for (size_t step = 0; step < x.length; step++) {
             const size_t at = position_of(&x, attrs->reverse ? x.length - 1 - step : step);
             if (isn_type_is_float(x.type)) {
-                const double sum = real + isn_load_real(x.type, x.data, at);
+                const double value = isn_load_real(x.type, x.data, at);
+                const double sum = attrs->product ? real * value : real + value;
                 isn_store_real(x.type, call->outputs[0], at, attrs->exclusive ? real : sum);
                 real = sum;
             } else {
-                const uint64_t sum = integer + (uint64_t)isn_load_integer(x.type, x.data, at);
+                const uint64_t value = (uint64_t)isn_load_integer(x.type, x.data, at);
+                const uint64_t sum = attrs->product ? integer * value : integer + value;
                 isn_store_integer(x.type, call->outputs[0], at,
                                   (int64_t)(attrs->exclusive ? integer : sum));
                 integer = sum;

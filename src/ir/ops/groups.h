@@ -15,6 +15,7 @@ extern const isn_op_def isn_matmul_ops[];
 extern const isn_op_def isn_move_ops[];
 extern const isn_op_def isn_normalize_ops[];
 extern const isn_op_def isn_pool_ops[];
+extern const isn_op_def isn_random_ops[];
 extern const isn_op_def isn_recurrent_ops[];
 extern const isn_op_def isn_reduce_ops[];
 extern const isn_op_def isn_reshape_ops[];

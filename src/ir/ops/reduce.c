@@ -180,8 +180,10 @@ static const isn_attr_layout arg_attrs = {
 
 static const isn_attr_layout cumsum_attrs = {
     sizeof(isn_cumsum_attrs), &(const isn_cumsum_attrs){0},
-    (const isn_attr_field[]){
-        ISN_INT_FIELD(isn_cumsum_attrs, exclusive), ISN_INT_FIELD(isn_cumsum_attrs, reverse), {0}}};
+    (const isn_attr_field[]){ISN_INT_FIELD(isn_cumsum_attrs, exclusive),
+                             ISN_INT_FIELD(isn_cumsum_attrs, reverse),
+                             ISN_INT_FIELD(isn_cumsum_attrs, product),
+                             {0}}};
 
 static const isn_attr_layout top_k_attrs = {
     sizeof(isn_top_k_attrs), &(const isn_top_k_attrs){.axis = -1},

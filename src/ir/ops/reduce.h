@@ -27,6 +27,7 @@ typedef struct isn_arg_attrs {
 typedef struct isn_cumsum_attrs {
     int32_t exclusive; /* each sum leaves out its own position */
     int32_t reverse;
+    int32_t product; /* running products, not sums */
 } isn_cumsum_attrs;
 
 typedef struct isn_top_k_attrs {
