@@ -4,12 +4,14 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "formats/nnpackage/nnpackage.h"
+#include "formats/onnx/onnx.h"
 #include "formats/tflite/tflite.h"
 
 /* A format without a mark of its own goes last. */
 static const isn_format formats[] = {
     {"tflite", isn_tflite_recognizes, isn_tflite_import},
     {"nnpackage", isn_nnpackage_recognizes, isn_nnpackage_import},
+    {"onnx", isn_onnx_recognizes, isn_onnx_import},
 };
 
 isonn_status isn_import(const isn_source *source, isn_module *module) {

@@ -1,0 +1,15 @@
+#include "base/path.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+isonn_status isn_real_path(isn_region *region, const char *path, char **real) {
+    char buffer[PATH_MAX];
+    ISN_REQUIRE(realpath(path, buffer), ISONN_ERROR_IO, "%s", strerror(errno));
+    *real = isn_region_string(region, buffer, strlen(buffer));
+    return *real ? ISONN_OK : ISONN_ERROR_MEMORY;
+}
