@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "passes/rewrite.h"
 
 typedef struct pass {
     const char *name;
@@ -9,7 +10,30 @@ typedef struct pass {
     bool keeps_tensors;                    /* every value that is computed in a run stays */
 } pass;
 
+/* Quantization is fused while weights are still integers. Patterns are sought before anything is
+ * absorbed into their nodes, and attention before its transposes move. */
 static const pass passes[] = {
+    {"inline_branches", isn_inline_branches},
+    {"widen_floats", isn_widen_floats},
+    {"simplify", isn_simplify},
+    {"sink_dequantization", isn_sink_dequantization},
+    {"fuse_quantization", isn_fuse_quantization},
+    {"fold", isn_fold_graph, true},
+    {"merge_duplicates", isn_merge_duplicates},
+    {"fuse_dilation", isn_fuse_dilation},
+    {"fuse_attention", isn_fuse_attention},
+    {"sink_transposes", isn_sink_transposes},
+    {"view_transposes", isn_view_transposes},
+    {"fold", isn_fold_graph, true},
+    {"merge_duplicates", isn_merge_duplicates},
+    {"simplify", isn_simplify},
+    {"fuse_activations", isn_fuse_activations},
+    {"fuse_norms", isn_fuse_norms},
+    {"name_weights", isn_name_weights},
+    {"absorb_affine", isn_absorb_affine},
+    {"absorb_clamps", isn_absorb_clamps},
+    {"absorb_padding", isn_absorb_padding},
+    {"tabulate", isn_tabulate},
     {"fold", isn_fold_graph, true},
 };
 

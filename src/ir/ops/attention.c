@@ -49,15 +49,19 @@ static isonn_status infer_attention(isn_node *node) {
         q[HEADS] <= 0 || k[HEADS] < 0 || (k[HEADS] && q[HEADS] % k[HEADS] == 0);
     ISN_REQUIRE_VALID(
         heads_divide && isn_dim_compatible(q[COLUMNS], k[COLUMNS]) &&
-            (k[BATCH] == 1 || isn_dim_compatible(k[BATCH], q[BATCH])) &&
-            (v[BATCH] == 1 || isn_dim_compatible(v[BATCH], q[BATCH])) &&
             isn_dim_compatible(k[HEADS], v[HEADS]) && isn_dim_compatible(k[ROWS], v[ROWS]),
         "query %s, key %s and value %s do not suit each other",
         isn_shape_text(&node->inputs[0]->shape).text, isn_shape_text(&node->inputs[1]->shape).text,
         isn_shape_text(&node->inputs[2]->shape).text);
+    isn_shape batch = ISN_SHAPE(1);
+    for (size_t i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && node->inputs[i]->shape.rank == RANK)
+            ISN_TRY(
+                isn_shape_broadcast(&batch, &ISN_SHAPE(node->inputs[i]->shape.dim[BATCH]), &batch));
+    const int64_t entries = batch.dim[0];
     if (isn_node_input(node, 3))
-        ISN_TRY(check_mask(node, &ISN_SHAPE(q[BATCH], q[HEADS], q[ROWS], k[ROWS])));
-    node->outputs[0]->shape = reorder(node, &ISN_SHAPE(q[BATCH], q[HEADS], q[ROWS], v[COLUMNS]));
+        ISN_TRY(check_mask(node, &ISN_SHAPE(entries, q[HEADS], q[ROWS], k[ROWS])));
+    node->outputs[0]->shape = reorder(node, &ISN_SHAPE(entries, q[HEADS], q[ROWS], v[COLUMNS]));
     return ISONN_OK;
 }
 
@@ -83,7 +87,7 @@ isn_attention_geometry isn_attention_geometry_of(const isn_node *node) {
     const isn_shape v = reorder(node, &node->inputs[2]->shape);
     const isn_tensor *mask = isn_node_input(node, 3);
     return (isn_attention_geometry){
-        .batch = (size_t)q.dim[BATCH],
+        .batch = (size_t)node->outputs[0]->shape.dim[BATCH],
         .heads = (size_t)q.dim[HEADS],
         .key_heads = (size_t)v.dim[HEADS],
         .queries = (size_t)q.dim[ROWS],

@@ -2,7 +2,7 @@
  *
  * q is [batch, heads, queries, depth], k [batch, key_heads, keys, depth], v [batch, key_heads,
  * keys, value_depth] and y [batch, heads, queries, value_depth]. Head h reads key head h / (heads /
- * key_heads), and a k and v with a batch of 1 serve every entry. The mask broadcasts to [batch,
+ * key_heads), and any input with a batch of 1 serves every entry. The mask broadcasts to [batch,
  * heads, queries, keys]. It has q's type, or is bool, where false hides a key. A query whose scores
  * are all minus infinity gives zeros. */
 #ifndef ISN_IR_OPS_ATTENTION_H

@@ -1,0 +1,159 @@
+/* Moves transposes toward the outputs until they cancel. A channels-first network, whose spatial
+ * operators each arrive between two, then pays for them only at its ends. */
+#include "ir/ops/matmul.h"
+#include "passes/permute.h"
+
+/* A tensor with more readers than this counts as shared, without a look at them. */
+#define MAX_READERS 8
+
+static const isn_node *transpose_before(const isn_tensor *x) {
+    const isn_node *node = isn_producer(x, ISN_OP_TRANSPOSE);
+    return node && isn_node_keeps_encoding(node) && !x->data ? node : NULL;
+}
+
+/* Marks each tensor from which a transpose could sink into another one. */
+static void mark_paths(const isn_graph *graph, bool *leads_on) {
+    for (const isn_node *node = graph->last; node; node = node->previous) {
+        bool passes = node->op == ISN_OP_TRANSPOSE;
+        const size_t operands = passes ? 1 : isn_permutable_operands(node);
+        for (size_t i = 0; i < node->output_count; i++)
+            passes |= leads_on[node->outputs[i]->id];
+        for (size_t i = 0; passes && i < operands; i++)
+            leads_on[node->inputs[i]->id] = true;
+    }
+}
+
+static bool is_read_only_by(const isn_tensor *x, const isn_node *node) {
+    int readers = 0;
+    ISN_FOR_EACH_USE(use, x)
+        if (++readers > MAX_READERS || (use->node != node && use->node->op != ISN_OP_SHAPE))
+            return false;
+    return !x->is_output;
+}
+
+static bool is_single(const isn_tensor *x) {
+    return isn_shape_product(&x->shape, 0, x->shape.rank) == 1;
+}
+
+/* Whether the operands' transposes can all go, to be replaced by the one after the node. */
+static bool sinks_for_free(const isn_node *node, size_t operands, isn_permutation order) {
+    for (size_t i = 0; i < operands; i++) {
+        const isn_tensor *x = node->inputs[i];
+        const isn_node *transpose = transpose_before(x);
+        if (!x->data && !is_single(x) &&
+            !(transpose && isn_permutation_equal(isn_transpose_permutation_of(transpose), order) &&
+              is_read_only_by(x, node)))
+            return false;
+    }
+    return node->output_count == 1 && node->op != ISN_OP_TILE && node->op != ISN_OP_RESHAPE;
+}
+
+/* An operand as it was before `order`, which broadcasts alike. */
+static isn_tensor *undo(isn_graph *graph, isn_tensor *x, isn_permutation order) {
+    static const int64_t leading[ISONN_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
+    if (is_single(x))
+        return x;
+    if (x->shape.rank < order.rank) {
+        isn_tensor *axes = isn_emit_integers(graph, leading, (size_t)(order.rank - x->shape.rank));
+        x = isn_emit(graph, ISN_OP_UNSQUEEZE, NULL, ISN_TENSORS(x, axes), NULL);
+    }
+    return isn_emit_permuted(graph, x, isn_permutation_inverse(order));
+}
+
+/* The first transpose of an operand that is as broad as any other that varies. A small one, such as
+ * a mask, must not turn the large one around. */
+static const isn_node *leading_transpose(const isn_node *node, size_t operands) {
+    const isn_node *best = NULL;
+    int most_axes = -1;
+    for (size_t i = 0; i < operands; i++) {
+        const isn_tensor *x = node->inputs[i];
+        int axes = 0;
+        for (int axis = 0; axis < x->shape.rank; axis++)
+            axes += x->shape.dim[axis] != 1;
+        if (!x->data && (axes > most_axes || (axes == most_axes && !best))) {
+            best = transpose_before(x);
+            most_axes = axes;
+        }
+    }
+    return best;
+}
+
+static void sink_through(isn_node *node, const bool *leads_on) {
+    isn_graph *graph = node->graph;
+    const size_t operands = isn_permutable_operands(node);
+    const isn_node *transpose = leading_transpose(node, operands);
+    if (!transpose)
+        return;
+    const isn_permutation order = isn_transpose_permutation_of(transpose);
+    const isn_origin origin = transpose->origin;
+    bool is_worthwhile = sinks_for_free(node, operands, order);
+    for (size_t i = 0; i < node->output_count; i++)
+        is_worthwhile |= leads_on[node->outputs[i]->id];
+    isn_permuted_node permuted;
+    if (!is_worthwhile || !isn_permute_node(node, order, &permuted))
+        return;
+    for (size_t i = 0; i < operands; i++)
+        permuted.inputs[i] = undo(graph, node->inputs[i], order);
+    const isn_node *sunk = isn_try_node(graph, node->op, permuted.attrs, permuted.inputs,
+                                        permuted.input_count, node->outputs, node->output_count);
+    if (!sunk)
+        return;
+    graph->origin = origin;
+    /* The node goes, and loses its inputs, with the last output that is needed. */
+    for (size_t i = 0; i < node->output_count && node->inputs[0]; i++)
+        isn_replace_output(node, i, isn_emit_permuted(graph, sunk->outputs[i], permuted.result));
+}
+
+static void absorb_into_product(isn_node *node) {
+    isn_matmul_attrs *attrs = node->attrs;
+    for (size_t i = 0; i < 2 && attrs->input_quantization == ISN_INPUT_STAYS_FLOAT; i++) {
+        const isn_node *transpose = transpose_before(node->inputs[i]);
+        if (!transpose || !isn_permutation_equal(isn_transpose_permutation_of(transpose),
+                                                 isn_permutation_swap(node->inputs[i]->shape.rank)))
+            continue;
+        int32_t *is_swapped = i == 0 ? &attrs->transpose_a : &attrs->transpose_b;
+        *is_swapped = !*is_swapped;
+        isn_change_input(node, i, transpose->inputs[0]);
+    }
+}
+
+static void measure_earlier(isn_node *node, const isn_node *transpose) {
+    const isn_permutation order = isn_transpose_permutation_of(transpose);
+    int64_t axes[ISONN_MAX_RANK];
+    for (int axis = 0; axis < order.rank; axis++)
+        axes[axis] = order.axis[axis];
+    isn_tensor *shape = isn_emit(node->graph, ISN_OP_SHAPE, NULL, transpose->inputs, 1,
+                                 isn_emit_tensor_like(node->graph, node->outputs[0]));
+    isn_tensor *places = isn_emit_integers(node->graph, axes, (size_t)order.rank);
+    isn_try_replace(node, ISN_OP_GATHER, NULL, ISN_TENSORS(shape, places));
+}
+
+static void merge(isn_node *node) {
+    const isn_permutation order = isn_transpose_permutation_of(node);
+    if (isn_node_keeps_encoding(node) &&
+        (transpose_before(node->inputs[0]) ||
+         isn_permutation_equal(order, isn_permutation_identity(order.rank))))
+        isn_replace_output(node, 0, isn_emit_permuted(node->graph, node->inputs[0], order));
+}
+
+static void sink(isn_node *node, void *context) {
+    if (node->op == ISN_OP_TRANSPOSE)
+        merge(node);
+    else if (node->op == ISN_OP_MATMUL)
+        absorb_into_product(node);
+    else if (node->op == ISN_OP_SHAPE && transpose_before(node->inputs[0]))
+        measure_earlier(node, node->inputs[0]->producer);
+    else
+        sink_through(node, context);
+}
+
+isonn_status isn_sink_transposes(isn_graph *graph) {
+    bool *leads_on =
+        isn_allocate_zeroed(graph->region.allocator, graph->tensor_count, sizeof(bool));
+    if (!leads_on)
+        return ISONN_ERROR_MEMORY;
+    mark_paths(graph, leads_on);
+    const isonn_status status = isn_rewrite_graph(graph, sink, leads_on);
+    isn_release(graph->region.allocator, leads_on);
+    return status;
+}

@@ -1,0 +1,36 @@
+/* Tests of passes: build a graph on inputs, and compare it before and after. */
+#ifndef TESTS_SUPPORT_PASSES_H
+#define TESTS_SUPPORT_PASSES_H
+
+#include "ir/compose.h"
+#include "support/constants.h"
+#include "support/random.h"
+
+/* An input that is fed seeded values of `shape`. The axes in the mask `open` are left open. */
+isn_tensor *open_input(isn_graph *graph, isonn_type type, isn_shape shape, unsigned open);
+#define FLOAT_INPUT(graph, ...) open_input(graph, ISONN_FLOAT32, ISN_SHAPE(__VA_ARGS__), 0)
+
+/* Floats from -1 to 1, or integers of up to 8 bits. */
+isn_tensor *random_constant(isn_graph *graph, isonn_type type, isn_shape shape);
+#define FLOAT_WEIGHTS(graph, ...) random_constant(graph, ISONN_FLOAT32, ISN_SHAPE(__VA_ARGS__))
+
+#define APPLY(graph, op, attrs, ...)                                                               \
+    isn_emit(graph, ISN_OP_##op, attrs, ISN_TENSORS(__VA_ARGS__), NULL)
+#define SCALAR(graph, value) isn_emit_scalar(graph, ISONN_FLOAT32, value)
+
+typedef struct pass_check {
+    uint32_t disabled;
+    double tolerance; /* of floats, relative to the largest magnitude; 0 means 1e-4 */
+    int64_t slack;    /* of integers */
+} pass_check;
+
+/* Runs the passes on a copy of the graph's module, and fails the test if the outputs then differ.
+ * Returns the names of the operators that remain, with spaces between, until the next call. */
+const char *check_passes(const isn_graph *graph, pass_check check);
+
+/* Makes `y` an output, and checks the results and the remaining operators. */
+#define assert_becomes(graph, y, operators)                                                        \
+    (isn_graph_add_output(graph, y),                                                               \
+     assert_string_equal(check_passes(graph, (pass_check){0}), operators))
+
+#endif
