@@ -194,7 +194,8 @@ def select(model, rng, op, kind):
     quant = values.quant(rng, kind)
     condition = model.input(values.array(rng, "bool", shapes[0]))
     choices = operands(model, rng, [values.array(rng, kind, s) for s in shapes[1:]], [quant] * 2)
-    model.apply(op, [condition, *choices], kind, quant)
+    sizes = sizes if op == "SELECT" else np.broadcast_shapes(*shapes)
+    model.apply(op, [condition, *choices], kind, quant, sizes)
 
 
 @cases("ADD MUL MAXIMUM", "float32", count=1)

@@ -62,7 +62,7 @@ def quantize(model, rng, op, kind):
     x = values.array(rng, kind, sizes) * 4
     if np.isscalar(quant.scale) and one_in(rng, 2):  # at or next to ties
         x = (values.array(rng, "int32", [500], -300, 300) + 0.5) * quant.scale
-    model.apply(op, [model.input(np.asarray(x, kind))], target, quant)
+    model.apply(op, [model.input(np.asarray(x, kind))], target, quant, np.shape(x))
 
 
 @cases("QUANTIZE", "float32", count=1)

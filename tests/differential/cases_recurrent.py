@@ -14,6 +14,9 @@ GRU_OPTIONS = 251
 class Layer:
     """The sizes and tensors of one case. Its weights keep sums near 1."""
 
+    plainest = values.NONE
+    may_merge = True
+
     def __init__(self, model, rng, kind, time_major=None):
         self.model, self.rng, self.kind = model, rng, kind
         self.batch, self.depth = integer(rng, 1, 3), integer(rng, 2, 40)
@@ -48,7 +51,7 @@ class Layer:
         return self.model.variable(dtype, [self.batch, size], quant)
 
     def options(self, **more):
-        activation = pick(self.rng, TANH, TANH, values.activation(self.rng))
+        activation = pick(self.rng, TANH, TANH, values.activation(self.rng) or self.plainest)
         asymmetric = one_in(self.rng, 2)
         return {
             "fusedActivationFunction": activation,
@@ -62,6 +65,8 @@ class Layer:
 
 
 class Lstm(Layer):
+    plainest = TANH  # with no activation, TensorFlow reads stale scratch memory
+
     def __init__(self, *arguments):
         super().__init__(*arguments)
         rng = self.rng
@@ -157,7 +162,7 @@ def basic_lstm(model, rng, op, kind):
 
 def add_both(layer, op, inputs, make_aux_weights, name, **more):
     """The auxiliary input is absent, has weights, or is the backward direction's own input."""
-    has_weights, merges = one_in(layer.rng, 3), one_in(layer.rng, 2)
+    has_weights, merges = one_in(layer.rng, 3), layer.may_merge and one_in(layer.rng, 2)
     aux = layer.input(layer.depth) if has_weights or one_in(layer.rng, 2) else None
     weights = make_aux_weights(
         lambda: layer.weights(layer.units, layer.depth) if has_weights else None
@@ -177,6 +182,8 @@ def bidirectional_lstm(model, rng, op, kind):
     def aux_weights(make):
         return layer.gates(make) + layer.gates(make)
 
+    # In batch-major order, TensorFlow looks for a merged layer's states at the wrong stride.
+    layer.may_merge = time_major or layer.batch == 1
     name = "BidirectionalSequenceLSTMOptions"
     add_both(layer, op, inputs, aux_weights, name, timeMajor=time_major, **layer.clips)
 

@@ -218,7 +218,10 @@ static isonn_status read_inner_scales(const isn_tflite_op *op, isn_recurrent_att
     for (size_t i = 0; i < LSTM_INTERMEDIATES; i++)
         if (isn_tensor_is_quantized(op->intermediates[i]))
             *scales[i] = isn_tensor_scale(op->intermediates[i], 0);
-    attrs->product_zero_point = isn_tensor_zero_point(op->intermediates[ISN_MAX_GATES], 0);
+    /* On the way to a projection it subtracts the zero point, which moves where values saturate. */
+    const int32_t zero_point = isn_tensor_zero_point(op->intermediates[ISN_MAX_GATES], 0);
+    const bool is_negated = isn_tflite_input(op, 1 + LSTM_PROJECTION) && zero_point >= INT8_MIN;
+    attrs->product_zero_point = is_negated ? -zero_point : zero_point;
     attrs->candidate = attrs->output = (isn_activation){ISN_ACTIVATION_TANH};
     return ISONN_OK;
 }

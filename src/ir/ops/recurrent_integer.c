@@ -45,7 +45,7 @@ static isonn_status check_lstm_attrs(const isn_node *node) {
                               attrs->output.kind == ISN_ACTIVATION_TANH && attrs->sum_clip == 0,
                           "an integer LSTM has only the default activations, and no clip on sums");
     ISN_REQUIRE_VALID(is_scale(attrs->product_scale) && attrs->product_zero_point >= INT8_MIN &&
-                          attrs->product_zero_point <= INT8_MAX,
+                          attrs->product_zero_point <= -INT8_MIN,
                       "an integer LSTM needs an int8 encoding for its gated cell");
     for (size_t gate = 0; gate < ISN_MAX_GATES; gate++)
         ISN_REQUIRE_VALID(!isn_node_input(node, ISN_RECURRENT_NORM + gate) ||
