@@ -191,6 +191,8 @@ def bidirectional_lstm(model, rng, op, kind):
 @cases("RNN UNIDIRECTIONAL_SEQUENCE_RNN BIDIRECTIONAL_SEQUENCE_RNN", "float32 dynamic-range")
 def rnn(model, rng, op, kind):
     time_major = None if op == "RNN" else one_in(rng, 2)
+    if op == "BIDIRECTIONAL_SEQUENCE_RNN" and kind == "dynamic-range":
+        time_major = False  # otherwise TensorFlow runs the whole sequence once for each step
     layer = Layer(model, rng, kind, time_major)
     inputs = [layer.input(layer.depth), *layer.rnn()]
     if op == "RNN":
