@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 VERSION = "2.19.1"
-BUILTIN_REF = 2
+BUILTIN_REF, BUILTIN_WITHOUT_DELEGATES = 2, 3
 TIME_LIMIT = 600
 
 
@@ -43,7 +43,14 @@ def installed_version():
 
 
 def open_model(content):
-    return wrapper.CreateWrapperFromBuffer(content, BUILTIN_REF, [], [], False, False, 1, False)
+    """The reference's list omits some operators that have only one kernel, such as CEIL."""
+    settings = [], [], False, False, 1, False
+    try:
+        return wrapper.CreateWrapperFromBuffer(content, BUILTIN_REF, *settings)
+    except ValueError as error:
+        if "Didn't find op" not in str(error):
+            raise
+        return wrapper.CreateWrapperFromBuffer(content, BUILTIN_WITHOUT_DELEGATES, *settings)
 
 
 def interpret(content, steps):
