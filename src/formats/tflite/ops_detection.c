@@ -71,6 +71,6 @@ const isn_tflite_builtin isn_tflite_detection_ops[] = {
     {ISN_TFL_NON_MAX_SUPPRESSION_V5, 1, 6, 6, 3, ISN_TFL_NO_OPTIONS, import_suppression,
      .types = "float32"},
     {ISN_TFL_CUSTOM, 1, 3, 3, 4, ISN_TFL_NO_OPTIONS, import_postprocess,
-     ISN_OP_DETECTION_POSTPROCESS, "float32 int8 uint8", "TFLite_Detection_PostProcess"},
+     ISN_OP_DETECTION_POSTPROCESS, "float32 uint8", "TFLite_Detection_PostProcess"},
     {0},
 };
