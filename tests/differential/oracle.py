@@ -53,6 +53,14 @@ def open_model(content):
         return wrapper.CreateWrapperFromBuffer(content, BUILTIN_WITHOUT_DELEGATES, *settings)
 
 
+def read_output(interpreter, index):
+    """An empty result that was shaped during the run has no buffer to read."""
+    shape = interpreter.TensorSize(index, 0)
+    if 0 in shape:
+        return np.empty(shape, interpreter.TensorType(index, 0))
+    return interpreter.GetTensor(index, 0)
+
+
 def interpret(content, steps):
     interpreter = open_model(content)
     indices = [int(index) for index in interpreter.InputIndices()]
@@ -66,7 +74,7 @@ def interpret(content, steps):
             if array.size:
                 interpreter.SetTensor(index, array, 0)
         interpreter.Invoke(0)
-        results.append([interpreter.GetTensor(int(i), 0) for i in interpreter.OutputIndices()])
+        results.append([read_output(interpreter, int(i)) for i in interpreter.OutputIndices()])
     return results
 
 
