@@ -29,7 +29,10 @@ def detector_inputs(model, rng, kind, count, columns):
     anchors = values.array(rng, "uint8", [count, 4], 20, 255)
     quants = [Quant(1 / 32, 128), Quant(1 / 256), Quant(1 / 256)]
     for array, quant, add in zip(
-        (encodings, scores, anchors), quants, (model.input, model.input, model.constant), strict=True
+        (encodings, scores, anchors),
+        quants,
+        (model.input, model.input, model.constant),
+        strict=True,
     ):
         if kind == "uint8":
             yield add(array.astype(kind), quant)

@@ -82,7 +82,7 @@ def sparse_to_dense(model, rng, op, kind):
     sizes, dtype = values.shape(rng, 1, 4), pick(rng, np.int32, np.int64)
     indices = np.unique(positions(rng, [integer(rng, 1, 6)], sizes), axis=0)
     numbers = values.array(rng, kind, pick(rng, [], [len(indices)]))
-    if len(sizes) == 1 and one_in(rng, 2):
+    if len(sizes) == 1 and numbers.ndim and one_in(rng, 2):
         indices = indices[:, 0]
     inputs = [parameter(model, rng, each, dtype) for each in (indices, sizes)]
     inputs += [model.input(numbers), model.input(values.array(rng, kind, []))]
