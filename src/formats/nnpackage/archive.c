@@ -31,8 +31,9 @@ static isonn_status read_from_folder(const char *folder, const char *name, isn_m
 #define MAX_ENTRY_BYTES INT32_MAX
 #define FUNCTIONS(X)                                                                               \
     X(zip_source_buffer_create)                                                                    \
-    X(zip_source_free) X(zip_open_from_source) X(zip_discard) X(zip_get_num_entries)               \
-        X(zip_get_name) X(zip_stat) X(zip_fopen) X(zip_fread) X(zip_fclose) X(zip_strerror)
+    X(zip_source_free)                                                                             \
+    X(zip_open_from_source) X(zip_discard) X(zip_get_num_entries) X(zip_get_name) X(zip_stat)      \
+        X(zip_fopen) X(zip_fread) X(zip_fclose) X(zip_strerror)
 
 typedef struct libzip {
 #define MEMBER(function) __typeof__(function) *(function);
@@ -57,7 +58,9 @@ static const char *find_manifest(const libzip *lib, zip_t *zip) {
 static isonn_status extract(const libzip *lib, zip_t *zip, const char *name, isn_module *module,
                             isn_source *file) {
     const char *manifest = find_manifest(lib, zip);
-    ISN_REQUIRE_VALID(manifest, "the zip has none, so it is not an nnpackage");
+    ISN_REQUIRE_VALID(manifest || strcmp(name, ISN_MANIFEST_PATH) != 0,
+                      "the zip has none, so it is not an nnpackage");
+    manifest = manifest ? manifest : ISN_MANIFEST_PATH; /* any other zip is read from its top */
     char path[ISN_PATH_CAPACITY];
     ISN_TRY(join(path, manifest, strlen(manifest) - strlen(ISN_MANIFEST_PATH), "", name));
     zip_stat_t entry;
