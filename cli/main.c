@@ -1,3 +1,4 @@
+#include "backends/cpu/cpu.h"
 #include "cli/frame/files.h"
 #include "cli/frame/help.h"
 #include "isonn/isonn.h"
@@ -13,7 +14,10 @@ enum {
 static isonn_status dispatch(cli_call *call, int count, char **arguments) {
     const char *name = arguments[0];
     if (strcmp(name, "--version") == 0) {
-        printf("isonn %s\n", isonn_version());
+        printf("isonn %s\nCPU tiers here:", isonn_version());
+        for (size_t i = 0; isn_cpu_tier_name(i); i++)
+            printf(" %s", isn_cpu_tier_name(i));
+        printf("\n");
         return ISONN_OK;
     }
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0)

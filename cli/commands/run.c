@@ -1,54 +1,31 @@
-#include "cli/data/input.h"
 #include "cli/data/npy.h"
 #include "cli/frame/files.h"
-#include "cli/frame/print.h"
 #include "cli/frame/progress.h"
-#include "cli/model/session.h"
-
-#define SHOWN_VALUES 10
+#include "cli/model/inputs.h"
+#include "cli/model/layers.h"
+#include "cli/results/results.h"
 
 typedef struct run {
     cli_call *call;
     cli_session session;
-    const char **paths;
-    cli_array *inputs, *outputs;
+    cli_inputs inputs;
+    cli_array *outputs;
     bool has_steps;
     size_t step_count;
     FILE **streams; /* for each output; NULL without --output-dir */
+    cli_dump *dump; /* or NULL */
 } run;
-
-static isonn_status read_inputs(run *job) {
-    const cli_session *session = &job->session;
-    cli_call *call = job->call;
-    ISN_TRY(
-        cli_assign_files(call, session, call->operands + 1, call->operand_count - 1, &job->paths));
-    ISN_TRY(cli_require_files(session, job->paths));
-    ISN_TRY(cli_new_arrays(call, session->input_count, &job->inputs));
-    job->step_count = 1;
-    for (size_t i = 0; i < session->input_count; i++) {
-        if (!job->has_steps) {
-            ISN_TRY(cli_read_input(call, job->paths[i], &session->inputs[i], &job->inputs[i]));
-            continue;
-        }
-        ISN_TRY(cli_read_stack(call, job->paths[i], &session->inputs[i], &job->inputs[i]));
-        const size_t steps = (size_t)job->inputs[i].shape.dim[0];
-        CLI_REQUIRE_INPUT(i == 0 || steps == job->step_count, "%s: has %zu steps, but %s has %zu",
-                          job->paths[i], steps, job->paths[0], job->step_count);
-        job->step_count = steps;
-    }
-    return ISONN_OK;
-}
 
 static isonn_status feed_step(const run *job, size_t index, size_t step) {
     if (!job->has_steps)
-        return cli_feed(&job->session, index, &job->inputs[index]);
+        return cli_feed(&job->session, index, &job->inputs.arrays[index]);
     cli_array entry;
-    isonn_status status =
-        cli_take_entry(job->call, &job->inputs[index], step, &job->session.inputs[index], &entry);
+    isonn_status status = cli_take_entry(job->call, &job->inputs.arrays[index], step,
+                                         &job->session.inputs[index], &entry);
     if (status == ISONN_OK)
         status = cli_feed(&job->session, index, &entry);
     cli_array_release(&entry);
-    return status == ISONN_OK ? status : ISN_FAIL_AT(status, "%s", job->paths[index]);
+    return status == ISONN_OK ? status : ISN_FAIL_AT(status, "%s", job->inputs.paths[index]);
 }
 
 static isonn_status begin_output_file(run *job, size_t index) {
@@ -82,6 +59,8 @@ static isonn_status take_output(run *job, size_t index, size_t step) {
 }
 
 static isonn_status run_step(run *job, size_t step) {
+    if (job->dump)
+        cli_dump_set_step(job->dump, step);
     for (size_t i = 0; i < job->session.input_count; i++)
         ISN_TRY(feed_step(job, i, step));
     ISN_TRY(isonn_run(job->session.execution));
@@ -90,29 +69,30 @@ static isonn_status run_step(run *job, size_t step) {
     return ISONN_OK;
 }
 
-static void print_outputs(const run *job) {
-    for (size_t i = 0; i < job->session.output_count; i++) {
-        const cli_array *output = &job->outputs[i];
-        printf("output %zu \"%s\": %s %s\n ", i, cli_name_text(job->session.outputs[i].name).text,
-               isn_type_name(output->type), isn_shape_text(&output->shape).text);
-        const size_t count = cli_array_elements(output);
-        for (size_t k = 0; k < ISN_MIN(count, SHOWN_VALUES); k++)
-            printf(" %g", cli_array_real(output, k));
-        printf("%s\n", count > SHOWN_VALUES ? " ..." : "");
-    }
+static isonn_status prepare(run *job) {
+    cli_call *call = job->call;
+    cli_session *session = &job->session;
+    const isonn_program_options options = cli_chosen_program_options(call);
+    ISN_TRY(cli_load_model(call, call->operands[0], session));
+    ISN_TRY(cli_gather_inputs(call, session, call->operands + 1, call->operand_count - 1,
+                              job->has_steps ? CLI_STACKS : CLI_FILES, &job->inputs));
+    const bool has_stacks = job->has_steps && session->input_count > 0;
+    job->step_count = has_stacks ? (size_t)job->inputs.arrays->shape.dim[0] : 1;
+    if (cli_has(call, "dump"))
+        ISN_TRY(cli_compile_dumping(call, cli_text(call, "dump", NULL), session, &job->dump));
+    else
+        ISN_TRY(cli_compile_model(call, &options, session));
+    ISN_TRY(cli_new_arrays(call, session->output_count, &job->outputs));
+    if (!cli_has(call, "output-dir"))
+        return ISONN_OK;
+    job->streams = ISN_REGION_NEW(&call->region, FILE *, session->output_count);
+    return job->streams ? cli_make_folder(call, cli_text(call, "output-dir", NULL))
+                        : ISN_OUT_OF_MEMORY();
 }
 
 static isonn_status run_model(cli_call *call) {
     run job = {.call = call, .has_steps = cli_has(call, "steps")};
-    ISN_TRY(cli_open_session(call, call->operands[0], &job.session));
-    ISN_TRY(read_inputs(&job));
-    ISN_TRY(cli_new_arrays(call, job.session.output_count, &job.outputs));
-    if (cli_has(call, "output-dir")) {
-        ISN_TRY(cli_make_folder(call, cli_text(call, "output-dir", NULL)));
-        job.streams = ISN_REGION_NEW(&call->region, FILE *, job.session.output_count);
-        if (!job.streams)
-            return ISN_OUT_OF_MEMORY();
-    }
+    ISN_TRY(prepare(&job));
     cli_progress progress = cli_progress_begin("running", job.step_count);
     for (size_t step = 0; step < job.step_count; step++) {
         const isonn_status status = run_step(&job, step);
@@ -120,8 +100,19 @@ static isonn_status run_model(cli_call *call) {
             return job.has_steps ? ISN_FAIL_AT(status, "step %zu", step) : status;
         cli_progress_show(&progress, step + 1);
     }
-    print_outputs(&job);
-    return ISONN_OK;
+    if (job.dump)
+        cli_dump_finish(job.dump);
+    if (job.has_steps && !cli_has(call, "json"))
+        printf("the last of %zu steps:\n", job.step_count);
+    const bool has_picture = job.inputs.picture < job.session.input_count;
+    return cli_show_results(&(cli_results){
+        .call = call,
+        .session = &job.session,
+        .outputs = job.outputs,
+        .picture_input = has_picture ? &job.inputs.arrays[job.inputs.picture] : NULL,
+        .picture_path = has_picture ? job.inputs.paths[job.inputs.picture] : NULL,
+        .map = job.inputs.map,
+    });
 }
 
 static const cli_option options[] = {
@@ -131,17 +122,25 @@ static const cli_option options[] = {
     {"steps", CLI_FLAG, NULL,
      "Each input has one more leading axis: run once for each entry, keeping state, and stack the "
      "outputs"},
+    {"dump", CLI_FOLDER, "DIR", "Write every layer's output to DIR, listed in DIR/index.json"},
     {0},
 };
 
 const cli_command cli_run_command = {
     .name = "run",
     .operands = "MODEL [INPUT...]",
-    .summary = "Run a model on files",
-    .description = "Runs the model. Each INPUT is a file, in graph order, or NAME=FILE.",
-    .examples = "isonn run model.onnx audio=a.npy state=s.npy --output-dir out",
+    .summary = "Run a model on pictures, sounds or arrays",
+    .description =
+        "Runs the model, and prints its outputs, its best classes, its boxes or its mask.\n"
+        "Each INPUT is a file, in graph order, or NAME=FILE: a PNG or JPEG picture, a WAV or FLAC "
+        "sound, an .npy, a .csv table, or a .bin of the input's own bytes. An .npy of the input's "
+        "type is used as it is, and its shape sets any free dimensions.",
+    .examples = "isonn run mobilenet.tflite cat.jpg --labels labels.txt\n"
+                "isonn run ssd.tflite street.jpg --draw boxes.png\n"
+                "isonn run model.onnx audio=a.npy state=s.npy --output-dir out",
     .min_operands = 1,
     .max_operands = SIZE_MAX,
-    .options = {options, cli_program_options, cli_input_options},
+    .options = {options, cli_result_options, cli_json_options, cli_program_options,
+                cli_model_options, CLI_INPUT_OPTIONS},
     .run = run_model,
 };

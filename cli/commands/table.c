@@ -3,6 +3,12 @@
 /* In the order in which help lists them. */
 #define COMMANDS(ROW)                                                                              \
     ROW(cli_run_command)                                                                           \
+    ROW(cli_info_command)                                                                          \
+    ROW(cli_check_command)                                                                         \
+    ROW(cli_bench_command)                                                                         \
+    ROW(cli_profile_command)                                                                       \
+    ROW(cli_diff_command)                                                                          \
+    ROW(cli_eval_command)                                                                          \
     ROW(cli_help_command)
 
 #define DECLARE(command) extern const cli_command command;

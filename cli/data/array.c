@@ -37,6 +37,22 @@ isn_shape cli_info_shape(const isonn_tensor_info *info) {
     return shape;
 }
 
+isonn_tensor_info cli_array_info(const cli_array *array) {
+    isonn_tensor_info info = {
+        .struct_size = sizeof info,
+        .name = "",
+        .type = array->type,
+        .rank = array->shape.rank,
+        .bytes = array->bytes,
+        .scale_count = array->quant.count,
+        .scale_axis = array->quant.axis,
+        .scales = array->quant.scales,
+        .zero_points = array->quant.zero_points,
+    };
+    memcpy(info.shape, array->shape.dim, sizeof info.shape);
+    return info;
+}
+
 cli_array cli_array_view(const isonn_tensor_info *info, const void *data) {
     return (cli_array){
         .type = info->type,

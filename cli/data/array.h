@@ -29,6 +29,7 @@ cli_array cli_array_view(const isonn_tensor_info *info, const void *data);
 cli_array cli_array_entry(const cli_array *array, size_t index); /* along the leading axis */
 
 isn_shape cli_info_shape(const isonn_tensor_info *info);
+isonn_tensor_info cli_array_info(const cli_array *array);
 
 static inline size_t cli_array_elements(const cli_array *array) {
     return (size_t)isn_shape_product(&array->shape, 0, array->shape.rank);

@@ -145,14 +145,6 @@ isonn_status cli_parse_npy(cli_array *array) {
     return status;
 }
 
-isonn_status cli_read_npy(const char *path, cli_array *array) {
-    *array = (cli_array){0};
-    isonn_status status = isn_map_file(path, &array->mapping);
-    if (status == ISONN_OK)
-        status = cli_parse_npy(array);
-    return status == ISONN_OK ? status : ISN_FAIL_AT(status, "%s", path);
-}
-
 void cli_write_npy_header(FILE *stream, isonn_type type, const int64_t *shape, int rank) {
     char header[2 * sizeof(isn_shape_string) + HEADER_ALIGNMENT];
     type = cli_npy_type(type);

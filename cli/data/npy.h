@@ -11,9 +11,8 @@ isonn_type cli_npy_type(isonn_type type);
 
 bool cli_is_npy(const isn_mapping *file);
 
-/* A file as numpy usually saves it stays mapped, and takes no heap. Messages name the file. */
-isonn_status cli_read_npy(const char *path, cli_array *array);
-/* The same for an array whose `mapping` alone is set. Messages leave the name to the caller. */
+/* For an array whose `mapping` alone is set. A file as numpy usually saves it stays mapped, and
+ * takes no heap. Messages leave the name to the caller. */
 isonn_status cli_parse_npy(cli_array *array);
 
 isonn_status cli_write_npy(cli_call *call, const char *path, const cli_array *array);

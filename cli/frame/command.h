@@ -39,7 +39,7 @@ typedef struct cli_option {
 
 typedef struct cli_call cli_call;
 
-#define CLI_MAX_OPTION_TABLES 8
+#define CLI_MAX_OPTION_TABLES 12
 
 typedef struct cli_command {
     const char *name;

@@ -81,7 +81,7 @@ void cli_json_integer(cli_json *json, const char *key, int64_t value) {
 void cli_json_real(cli_json *json, const char *key, double value) {
     write_word(json, key, isfinite(value) ? "" : "null");
     if (isfinite(value))
-        (void)fprintf(json->stream, "%.9g", value);
+        (void)fprintf(json->stream, value == floor(value) ? "%.17g" : "%.9g", value);
 }
 
 void cli_json_bool(cli_json *json, const char *key, bool value) {

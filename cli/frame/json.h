@@ -27,7 +27,7 @@ void cli_json_end(cli_json *json);
 /* NULL gives null. Bytes that are not UTF-8 become U+FFFD. The result is safe inside HTML. */
 void cli_json_text(cli_json *json, const char *key, const char *text);
 void cli_json_integer(cli_json *json, const char *key, int64_t value);
-/* Nine digits, which hold any float32. NaN and the infinities give null. */
+/* Nine digits, which hold any float32; a whole number in full. NaN and the infinities give null. */
 void cli_json_real(cli_json *json, const char *key, double value);
 void cli_json_bool(cli_json *json, const char *key, bool value);
 /* An array in which unknown dimensions are -1; null for an unknown rank. */

@@ -1,9 +1,13 @@
 #include "cli/frame/print.h"
 
 #include "base/checked.h"
+#include "cli/frame/progress.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+
+#define MAX_NOTES 32
 
 static bool is_continuation(char c) {
     return ((unsigned char)c & 0xc0) == 0x80;
@@ -55,6 +59,16 @@ cli_string cli_name_text(const char *name) {
     return cli_short_name_text(name, CLI_STRING_CAPACITY - 1);
 }
 
+cli_string cli_class_text(const char *label, size_t index) {
+    enum {
+        INDEX_ROOM = 32
+    };
+    cli_string result = cli_short_name_text(label, CLI_STRING_CAPACITY - INDEX_ROOM);
+    (void)snprintf(result.text + strlen(result.text), INDEX_ROOM,
+                   label ? " (class %zu)" : "class %zu", index);
+    return result;
+}
+
 static cli_string scaled_text(double value, const char *unit) {
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P"};
     size_t power = 0;
@@ -73,4 +87,20 @@ cli_string cli_bytes_text(double bytes) {
 
 cli_string cli_count_text(double count) {
     return scaled_text(count, "");
+}
+
+void cli_note(const char *format, ...) {
+    static const char *said[MAX_NOTES];
+    size_t slot = 0;
+    for (; slot < MAX_NOTES && said[slot]; slot++)
+        if (said[slot] == format)
+            return;
+    said[slot % MAX_NOTES] = format;
+    cli_progress_erase();
+    (void)fputs("isonn: note: ", stderr);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    (void)fputc('\n', stderr);
 }

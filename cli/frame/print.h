@@ -2,7 +2,7 @@
 #ifndef CLI_FRAME_PRINT_H
 #define CLI_FRAME_PRINT_H
 
-#include <stddef.h>
+#include "base/error.h"
 
 #define CLI_STRING_CAPACITY 256
 
@@ -18,8 +18,14 @@ cli_string cli_name_text(const char *name);
 /* The same, in at most `width` bytes. */
 cli_string cli_short_name_text(const char *name, size_t width);
 
+/* "tabby (class 282)", or without a label "class 282". */
+cli_string cli_class_text(const char *label, size_t index);
+
 cli_string cli_bytes_text(double bytes); /* "3.4 MB", in powers of 1000 */
 cli_string cli_count_text(double count); /* "301 M" */
+
+/* Tells the user of a guess, on standard error. Each place that calls it speaks only once. */
+void cli_note(const char *format, ...) ISN_PRINTF(1);
 
 static inline const char *cli_plural(size_t count) {
     return count == 1 ? "" : "s";

@@ -2,9 +2,18 @@
 
 #include "base/thread_pool.h"
 #include "cli/frame/suggest.h"
+#include "cli/model/metadata.h"
+#include "runtime/model.h"
 
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+const cli_option cli_model_options[] = {
+    {"shape", CLI_TEXT, "[NAME=]D,D,...",
+     "An input's shape, in place of the model's. Without names, repeat it in graph order"},
+    {"signature", CLI_TEXT, "NAME", "Which of the model's signatures to use"},
+    {0},
+};
 
 const cli_option cli_program_options[] = {
     {"backend", CLI_CHOICE, "cpu|reference|opencl", "Where to run (default: cpu)"},
@@ -27,25 +36,101 @@ static void release_execution(void *execution) {
     isonn_execution_release(execution);
 }
 
+static void try_input_name(const char *argument, const char *name, size_t index, size_t *found,
+                           const char **rest) {
+    const size_t length = name ? strlen(name) : 0;
+    if (length > 0 && strncmp(argument, name, length) == 0 && argument[length] == '=' &&
+        argument + length >= *rest) {
+        *found = index;
+        *rest = argument + length + 1;
+    }
+}
+
+size_t cli_find_named_input(const cli_session *session, const char *argument, const char **rest) {
+    const isn_module *module = session->model->module;
+    size_t found = session->input_count;
+    *rest = argument;
+    for (size_t i = 0; i < session->input_count; i++) {
+        try_input_name(argument, session->inputs[i].info.name, i, &found, rest);
+        for (size_t k = 0; k < module->signature_count; k++)
+            if (module->signatures[k].graph == session->graph && module->signatures[k].input_names)
+                try_input_name(argument, module->signatures[k].input_names[i], i, &found, rest);
+    }
+    return found;
+}
+
+isonn_status cli_refuse_input_name(const cli_session *session, const char *argument) {
+    cli_suggestion suggestion = {argument, strcspn(argument, "=")};
+    for (size_t i = 0; i < session->input_count; i++)
+        cli_suggest(&suggestion, session->inputs[i].info.name);
+    const int length = (int)suggestion.length;
+    CLI_REQUIRE_INPUT(!suggestion.best, "%s: has no input \"%.*s\"; did you mean \"%s\"?",
+                      session->path, length, argument, suggestion.best);
+    return ISN_FAIL(ISONN_ERROR_ARGUMENT, "%s: has no input \"%.*s\"; \"isonn info\" lists them",
+                    session->path, length, argument);
+}
+
+static isonn_status parse_shape(const char *text, isn_shape *shape) {
+    *shape = (isn_shape){0};
+    for (const char *next = text + strspn(text, "[( "); *next; next += strspn(next, ",xX )]")) {
+        CLI_REQUIRE_USAGE(*next >= '0' && *next <= '9' && shape->rank < ISONN_MAX_RANK,
+                          "--shape takes up to %d dimensions, as in 1,224,224,3, not \"%s\"",
+                          ISONN_MAX_RANK, text);
+        char *end = NULL;
+        shape->dim[shape->rank++] = strtoll(next, &end, 10);
+        next = end;
+    }
+    return isn_shape_check(shape) == ISONN_OK ? ISONN_OK : ISN_FAIL_AT(CLI_BAD_USAGE, "--shape");
+}
+
+static isonn_status apply_shapes(cli_call *call, const isn_graph *graph, cli_session *session) {
+    const char *text = NULL;
+    for (size_t i = 0, next = 0; (text = cli_nth_text(call, "shape", i)); i++) {
+        size_t index = cli_find_named_input(session, text, &text);
+        if (index == session->input_count && strchr(text, '='))
+            return cli_refuse_input_name(session, text);
+        index = index == session->input_count ? next++ : index;
+        CLI_REQUIRE_INPUT(index < session->input_count, "%s: has fewer inputs than --shape gives",
+                          session->path);
+        isn_shape shape;
+        ISN_TRY(parse_shape(text, &shape));
+        session->inputs[index].info = isn_describe(graph->inputs[index], &shape);
+    }
+    if (!cli_has(call, "shape"))
+        return ISONN_OK;
+    session->shapes = ISN_REGION_NEW(&call->region, isonn_shape, session->input_count);
+    for (size_t i = 0; session->shapes && i < session->input_count; i++) {
+        session->shapes[i].rank = session->inputs[i].info.rank;
+        memcpy(session->shapes[i].dim, session->inputs[i].info.shape, sizeof session->shapes->dim);
+    }
+    return session->shapes ? ISONN_OK : ISN_OUT_OF_MEMORY();
+}
+
+isonn_status cli_describe_model(cli_call *call, cli_session *session) {
+    const isonn_model *model = session->model;
+    session->signature = cli_text(call, "signature", NULL);
+    ISN_TRY(
+        isn_model_report(model, isn_model_find_graph(model, session->signature, &session->graph)));
+    const isn_graph *graph = model->module->graphs[session->graph];
+    session->input_count = graph->input_count;
+    session->output_count = graph->output_count;
+    session->inputs = ISN_REGION_NEW(&call->region, cli_input, graph->input_count);
+    session->outputs = ISN_REGION_NEW(&call->region, isonn_tensor_info, graph->output_count);
+    if (!session->inputs || !session->outputs)
+        return ISN_OUT_OF_MEMORY();
+    for (size_t i = 0; i < graph->input_count; i++)
+        session->inputs[i] = (cli_input){isn_describe(graph->inputs[i], &graph->inputs[i]->shape),
+                                         cli_model_normalization(session, i)};
+    for (size_t i = 0; i < graph->output_count; i++)
+        session->outputs[i] = isn_describe(graph->outputs[i], &graph->outputs[i]->shape);
+    return apply_shapes(call, graph, session);
+}
+
 isonn_status cli_load_model(cli_call *call, const char *path, cli_session *session) {
     *session = (cli_session){.path = path};
     ISN_TRY(isonn_model_load(path, NULL, &session->model));
     ISN_TRY(cli_defer(call, release_model, session->model));
-    session->input_count = isonn_model_input_count(session->model);
-    session->output_count = isonn_model_output_count(session->model);
-    session->inputs = ISN_REGION_NEW(&call->region, isonn_tensor_info, session->input_count);
-    session->outputs = ISN_REGION_NEW(&call->region, isonn_tensor_info, session->output_count);
-    if (!session->inputs || !session->outputs)
-        return ISN_OUT_OF_MEMORY();
-    for (size_t i = 0; i < session->input_count; i++) {
-        session->inputs[i].struct_size = sizeof(isonn_tensor_info);
-        ISN_TRY(isonn_model_input_info(session->model, i, &session->inputs[i]));
-    }
-    for (size_t i = 0; i < session->output_count; i++) {
-        session->outputs[i].struct_size = sizeof(isonn_tensor_info);
-        ISN_TRY(isonn_model_output_info(session->model, i, &session->outputs[i]));
-    }
-    return ISONN_OK;
+    return cli_describe_model(call, session);
 }
 
 isonn_program_options cli_chosen_program_options(const cli_call *call) {
@@ -60,9 +145,14 @@ isonn_program_options cli_chosen_program_options(const cli_call *call) {
 
 isonn_status cli_compile_model(cli_call *call, const isonn_program_options *options,
                                cli_session *session) {
-    ISN_TRY(isonn_program_create(session->model, options, &session->program));
+    isonn_program_options shaped = *options;
+    shaped.input_shapes = session->shapes;
+    shaped.input_shape_count = session->shapes ? session->input_count : 0;
+    shaped.shaped_signature = session->signature;
+    ISN_TRY(isonn_program_create(session->model, &shaped, &session->program));
     ISN_TRY(cli_defer(call, release_program, session->program));
-    ISN_TRY(isonn_execution_create(session->program, NULL, &session->execution));
+    const isonn_execution_options chosen = {sizeof chosen, session->signature};
+    ISN_TRY(isonn_execution_create(session->program, &chosen, &session->execution));
     return cli_defer(call, release_execution, session->execution);
 }
 
@@ -72,78 +162,35 @@ isonn_status cli_open_session(cli_call *call, const char *path, cli_session *ses
     return cli_compile_model(call, &options, session);
 }
 
-/* The input that an argument NAME=FILE names, or input_count. Names and paths may both hold '='. */
-static size_t find_named_input(const cli_session *session, const char *argument) {
-    size_t found = session->input_count;
-    size_t longest = 0;
-    for (size_t i = 0; i < session->input_count; i++) {
-        const char *name = session->inputs[i].name;
-        const size_t length = strlen(name);
-        if (length > longest && strncmp(argument, name, length) == 0 && argument[length] == '=') {
-            found = i;
-            longest = length;
-        }
-    }
-    return found;
-}
-
-static isonn_status refuse_unknown_name(const cli_session *session, const char *argument) {
-    cli_suggestion suggestion = {argument, strcspn(argument, "=")};
-    for (size_t i = 0; i < session->input_count; i++)
-        cli_suggest(&suggestion, session->inputs[i].name);
-    const int length = (int)suggestion.length;
-    CLI_REQUIRE_INPUT(!suggestion.best, "%s: has no input \"%.*s\"; did you mean \"%s\"?",
-                      session->path, length, argument, suggestion.best);
-    return ISN_FAIL(ISONN_ERROR_ARGUMENT, "%s: has no input \"%.*s\"; \"isonn info\" lists them",
-                    session->path, length, argument);
-}
-
-isonn_status cli_assign_files(cli_call *call, const cli_session *session, char *const *arguments,
-                              size_t count, const char ***paths) {
-    const size_t inputs = session->input_count;
-    const char **assigned = *paths = ISN_REGION_NEW(&call->region, const char *, inputs);
-    if (!assigned)
-        return ISN_OUT_OF_MEMORY();
-    for (size_t i = 0; i < count; i++) {
-        const size_t index = find_named_input(session, arguments[i]);
-        if (index == inputs)
-            continue;
-        const char *name = session->inputs[index].name;
-        CLI_REQUIRE_USAGE(!assigned[index], "input \"%s\" is given twice", name);
-        assigned[index] = arguments[i] + strlen(name) + 1;
-    }
-    for (size_t i = 0, next = 0; i < count; i++) {
-        if (find_named_input(session, arguments[i]) < inputs)
-            continue;
-        if (strchr(arguments[i], '=') && access(arguments[i], F_OK) != 0)
-            return refuse_unknown_name(session, arguments[i]);
-        while (next < inputs && assigned[next])
-            next++;
-        CLI_REQUIRE_INPUT(next < inputs, "%s: has %zu input(s), but %zu files were given",
-                          session->path, inputs, count);
-        assigned[next] = arguments[i];
-    }
+isonn_status cli_choose_output(const cli_call *call, const cli_session *session, size_t *index) {
+    const char *name = cli_text(call, "output", NULL);
+    *index = 0;
+    if (name && isn_model_find_port(session->model, session->graph, true, name, index))
+        return ISONN_OK;
+    char *end = NULL;
+    *index = strtoul(name ? name : "0", &end, 10);
+    CLI_REQUIRE_INPUT(*end == '\0' && *index < session->output_count,
+                      "%s: has no output \"%s\"; \"isonn info\" lists them", session->path,
+                      name ? name : "0");
     return ISONN_OK;
 }
 
-isonn_status cli_require_files(const cli_session *session, const char *const *paths) {
-    for (size_t i = 0; i < session->input_count; i++) {
-        const isonn_tensor_info *input = &session->inputs[i];
-        const isn_shape shape = cli_info_shape(input);
-        CLI_REQUIRE_INPUT(paths[i], "%s: no file was given for input %zu (\"%s\", %s %s)",
-                          session->path, i, input->name, isn_type_name(input->type),
-                          isn_shape_text(&shape).text);
-    }
+isonn_status cli_count_classes(const cli_session *session, size_t index, const cli_array *output,
+                               size_t *count) {
+    const isn_shape *shape = &output->shape;
+    int axis = shape->rank - 1;
+    while (axis > 1 && shape->dim[axis] == 1)
+        axis--;
+    *count = axis < 0 ? 1 : (size_t)shape->dim[axis];
+    CLI_REQUIRE_INPUT(output->bytes > 0 &&
+                          (axis < 2 || isn_shape_product(shape, 1, axis) == 1 || shape->rank == 3),
+                      "%s: output %zu has the shape %s, which is not a score for each class",
+                      session->path, index, isn_shape_text(shape).text);
     return ISONN_OK;
 }
 
 isonn_status cli_feed(const cli_session *session, size_t index, const cli_array *array) {
-    isonn_tensor_info info = {sizeof info};
-    ISN_TRY(isonn_input_info(session->execution, index, &info));
-    const isn_shape current = cli_info_shape(&info);
-    if (!isn_shape_equal(&current, &array->shape))
-        ISN_TRY(
-            isonn_set_input_shape(session->execution, index, array->shape.rank, array->shape.dim));
+    ISN_TRY(isonn_set_input_shape(session->execution, index, array->shape.rank, array->shape.dim));
     return isonn_write_input(session->execution, index, array->data, array->bytes);
 }
 

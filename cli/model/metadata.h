@@ -1,0 +1,17 @@
+/* What a TensorFlow Lite model's metadata says about its inputs and outputs. Metadata that is
+ * absent or damaged says nothing. */
+#ifndef CLI_MODEL_METADATA_H
+#define CLI_MODEL_METADATA_H
+
+#include "cli/data/labels.h"
+#include "cli/model/session.h"
+
+cli_normalization cli_model_normalization(const cli_session *session, size_t input);
+
+/* The labels that --labels names or, without it, those packed in the model for that output. With
+ * neither, there are none. */
+isonn_status cli_find_labels(cli_call *call, const cli_session *session, size_t output,
+                             size_t class_count, cli_labels *labels);
+bool cli_has_labels(const cli_call *call, const cli_session *session, size_t output);
+
+#endif
