@@ -213,8 +213,8 @@ typedef struct isonn_program_options {
     size_t pin_count;
     const isonn_custom_op *const *custom_ops;
     size_t custom_op_count;
-    /* Replaces the shapes that the file declares, even fixed ones, for all the inputs of the main
-     * graph, or of `shaped_signature`. A dimension may be ISONN_UNKNOWN. */
+    /* Replaces the declared shapes of all the inputs of the main graph, or of `shaped_signature`. A
+     * dimension may be ISONN_UNKNOWN. Except in ONNX models, even fixed dimensions may change. */
     const isonn_shape *input_shapes;
     size_t input_shape_count;
     const char *shaped_signature;

@@ -7,10 +7,30 @@
 #include "runtime/custom.h"
 #include "runtime/program.h"
 
+#include <string.h>
+
 typedef struct graph_notes {
     bool is_entry, is_called, is_open, is_done;
     int height; /* the deepest chain of calls under it */
 } graph_notes;
+
+static isonn_status replace_shape(const isn_module *module, isn_tensor *input,
+                                  const isonn_shape *given) {
+    isn_shape shape;
+    ISN_TRY(isn_read_shape(given->rank, given->dim, true, &shape));
+    /* The ONNX importer has already built on the dimensions that the file fixes. */
+    bool may_change = true;
+    if (strcmp(module->format, "onnx") == 0 && input->shape.rank != ISONN_UNKNOWN) {
+        may_change = shape.rank == input->shape.rank;
+        for (int axis = 0; may_change && axis < shape.rank; axis++)
+            may_change = input->shape.dim[axis] == ISONN_UNKNOWN ||
+                         input->shape.dim[axis] == shape.dim[axis];
+    }
+    ISN_REQUIRE_ARGUMENT(may_change, "has shape %s, which cannot become %s",
+                         isn_shape_text(&input->shape).text, isn_shape_text(&shape).text);
+    input->shape = shape;
+    return ISONN_OK;
+}
 
 static isonn_status replace_shapes(const isonn_program *program,
                                    const isonn_program_options *options) {
@@ -23,9 +43,8 @@ static isonn_status replace_shapes(const isonn_program *program,
                          "%zu shapes are given for %zu inputs", options->input_shape_count,
                          graph->input_count);
     for (size_t i = 0; i < graph->input_count; i++) {
-        const isonn_shape *shape = &options->input_shapes[i];
         const isonn_status status =
-            isn_read_shape(shape->rank, shape->dim, true, &graph->inputs[i]->shape);
+            replace_shape(program->module, graph->inputs[i], &options->input_shapes[i]);
         if (status != ISONN_OK)
             return ISN_FAIL_AT(status, "input %zu (\"%s\")", i, graph->inputs[i]->name);
     }

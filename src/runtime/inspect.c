@@ -1,4 +1,5 @@
 /* What a model tells of itself: its tensors, signatures and metadata. */
+#include "ir/ops/move.h"
 #include "runtime/model.h"
 
 #include <string.h>
@@ -7,19 +8,17 @@ enum {
     LAYOUT_SEARCH_DEPTH = 16
 };
 
-static isonn_layout layout_before_transpose(const isn_node *node, bool is_output) {
-    static const int64_t to_nhwc[] = {0, 2, 3, 1};
-    static const int64_t to_nchw[] = {0, 3, 1, 2};
-    const isn_tensor *order = isn_node_input(node, 1);
-    if (!order || !order->data || isn_tensor_elements(order) != 4)
+static isonn_layout layout_beside_transpose(const isn_node *node, bool is_output) {
+    static const int32_t to_nhwc[] = {0, 2, 3, 1};
+    static const int32_t to_nchw[] = {0, 3, 1, 2};
+    const isn_transpose_attrs *attrs = node->attrs;
+    const int32_t *axes = attrs->permutation;
+    if (attrs->rank != 4)
         return ISONN_LAYOUT_NONE;
-    int64_t axes[4];
-    for (size_t i = 0; i < 4; i++)
-        axes[i] = isn_load_integer(order->type, order->data, i);
-    if (memcmp(axes, is_output ? to_nchw : to_nhwc, sizeof axes) == 0)
+    if (memcmp(axes, is_output ? to_nchw : to_nhwc, sizeof to_nhwc) == 0)
         return ISONN_LAYOUT_NCHW;
-    return memcmp(axes, is_output ? to_nhwc : to_nchw, sizeof axes) == 0 ? ISONN_LAYOUT_NHWC
-                                                                         : ISONN_LAYOUT_NONE;
+    return memcmp(axes, is_output ? to_nhwc : to_nchw, sizeof to_nhwc) == 0 ? ISONN_LAYOUT_NHWC
+                                                                            : ISONN_LAYOUT_NONE;
 }
 
 /* The IR is NHWC, so the nearest transpose tells what the port is. Without one, the format does. */
@@ -30,8 +29,8 @@ isonn_layout isn_model_layout(const isonn_model *model, const isn_tensor *port) 
         const isn_node *node = is_output      ? tensor->producer
                                : tensor->uses ? tensor->uses->node
                                               : NULL;
-        if (node && node->op == ISN_OP_TRANSPOSE && layout_before_transpose(node, is_output))
-            return layout_before_transpose(node, is_output);
+        if (node && node->op == ISN_OP_TRANSPOSE && layout_beside_transpose(node, is_output))
+            return layout_beside_transpose(node, is_output);
         if (!node || !(node->def->flags & ISN_OP_IS_ELEMENTWISE || node->op == ISN_OP_PAD ||
                        node->op == ISN_OP_IDENTITY))
             break;
