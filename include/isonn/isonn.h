@@ -219,6 +219,7 @@ typedef struct isonn_program_options {
     size_t input_shape_count;
     const char *shaped_signature;
     size_t cached_plans; /* how many sets of input shapes stay planned; default 16 */
+    void *device_queue;  /* in place of `device`, a queue of the caller's: see isonn/opencl.h */
 } isonn_program_options;
 
 ISONN_API isonn_status isonn_program_create(isonn_model *model,

@@ -54,12 +54,13 @@ static isonn_status map_pages(isn_shared_memory *memory, uint64_t offset, size_t
 
 isonn_status isn_shared_memory_map(int descriptor, uint64_t offset, size_t size, bool is_writable,
                                    isn_shared_memory *memory) {
-    *memory = (isn_shared_memory){.is_writable = is_writable, .descriptor = descriptor};
+    *memory =
+        (isn_shared_memory){.is_writable = is_writable, .descriptor = descriptor, .offset = offset};
     /* Only a DMA-BUF knows this request. */
     memory->is_dma = synchronize(memory, false) && synchronize(memory, true);
     isonn_status status = map_pages(memory, offset, size);
     memory->descriptor = -1;
-    if (status == ISONN_OK && memory->is_dma) {
+    if (status == ISONN_OK) {
         memory->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
         if (memory->descriptor < 0)
             status = ISN_FAIL(ISONN_ERROR_IO, "%s", strerror(errno));
@@ -73,7 +74,7 @@ isonn_status isn_shared_memory_map(int descriptor, uint64_t offset, size_t size,
 void isn_shared_memory_unmap(isn_shared_memory *memory) {
     if (memory->data)
         munmap(memory->data - memory->page_offset, memory->size + memory->page_offset);
-    if (memory->is_dma && memory->descriptor >= 0)
+    if (memory->data && memory->descriptor >= 0)
         close(memory->descriptor);
     *memory = (isn_shared_memory){0};
 }

@@ -10,7 +10,8 @@ typedef struct isn_shared_memory {
     unsigned char *data; /* NULL: nothing is mapped */
     size_t size, page_offset;
     bool is_writable, is_dma;
-    int descriptor; /* a DMA-BUF's, duplicated */
+    int descriptor;  /* duplicated, for as long as it is mapped */
+    uint64_t offset; /* of `data` in it */
 } isn_shared_memory;
 
 /* A `size` of 0 maps to the end. The descriptor may be closed afterwards. */

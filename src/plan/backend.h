@@ -18,6 +18,7 @@ typedef struct isn_backend_options {
     int threads;             /* that will share each step's rows */
     const char *isa;         /* the highest CPU tier allowed, or NULL */
     const char *device;      /* or NULL */
+    void *device_queue;      /* or NULL */
     bool allow_float16;
     bool save_memory;  /* choose no algorithm that trades memory or load time for speed */
     bool keep_tensors; /* fuse nothing: an observer wants every node's outputs */
@@ -42,6 +43,9 @@ struct isn_backend {
     const char *name;
     /* Moving tensors to or from this back end costs time, so its nodes are best kept together. */
     bool is_remote;
+    const isn_device_access *access; /* NULL unless callers can bind its device's buffers */
+    /* If set, executions take their arenas from here, so that the device can reach them. */
+    const isonn_allocator *arena_allocator;
     isn_support (*supports)(const isn_backend *backend, const isn_node *node);
     /* Adds steps that read the partition's inputs and write every tensor that escapes. Messages
      * name the node. */

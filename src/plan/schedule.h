@@ -5,6 +5,7 @@
 
 #include "ir/graph.h"
 #include "kernels/kernel.h"
+#include "plan/link.h"
 
 typedef struct isn_schedule isn_schedule;
 
@@ -44,7 +45,7 @@ typedef struct isn_step {
 
 /* Something that each execution needs its own of, such as device memory. */
 typedef struct isn_instance_type {
-    isonn_status (*open)(void *context, void **instance);
+    isonn_status (*open)(void *context, isn_link *link, void **instance);
     void (*close)(void *context, void *instance);
     /* Called as the schedule is destroyed, or at once if this could not be added. May be NULL. */
     void (*release_context)(void *context);

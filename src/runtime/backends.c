@@ -1,5 +1,6 @@
 /* Which back ends a program has, and which of them gets each node. */
 #include "backends/cpu/cpu.h"
+#include "backends/opencl/opencl.h"
 #include "backends/reference/reference.h"
 #include "base/checked.h"
 #include "runtime/builtin.h"
@@ -16,6 +17,7 @@ typedef struct known_backend {
 static const known_backend known_backends[] = {
     {"cpu", isn_cpu_backend_create},
     {"reference", isn_reference_backend_create},
+    {"opencl", isn_opencl_backend_create},
 };
 
 /* Takes the back end over, even if this fails. */
@@ -106,6 +108,7 @@ isonn_status isn_program_open_backends(isonn_program *program,
                                                  .threads = program->threads,
                                                  .isa = options->isa,
                                                  .device = options->device,
+                                                 .device_queue = options->device_queue,
                                                  .allow_float16 =
                                                      options->flags & ISONN_ALLOW_FLOAT16,
                                                  .save_memory = options->flags & ISONN_SAVE_MEMORY,

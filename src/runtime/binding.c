@@ -95,6 +95,9 @@ isonn_status isn_binding_open(const isonn_buffer *buffer, const isn_tensor *tens
 
 void isn_binding_close(isn_binding *binding) {
     isn_shared_memory_unmap(&binding->mapping);
+    if (binding->device.access)
+        binding->device.access->drop_buffer(binding->device.handle);
+    binding->device.access = NULL;
     binding->is_bound = false;
 }
 
@@ -145,7 +148,7 @@ isonn_status isn_binding_check(const isn_binding *binding, const isn_shape *shap
 
 bool isn_binding_is_direct(const isn_binding *binding, const isn_shape *shape) {
     const isn_raster *raster = &binding->raster;
-    if (!binding->is_bound || binding->converts || binding->transposes ||
+    if (!binding->is_bound || binding->device.access || binding->converts || binding->transposes ||
         (uintptr_t)raster->data & (isn_type_size(raster->type) - 1))
         return false;
     if (!raster->row_stride || !shape)
@@ -157,6 +160,8 @@ bool isn_binding_is_direct(const isn_binding *binding, const isn_shape *shape) {
 void isn_binding_transfer(const isn_binding *binding, const isn_tensor *tensor,
                           const isn_shape *shape, void *memory, bool is_output) {
     isn_raster callers = binding->raster;
+    if (binding->device.access)
+        return;
     if (!binding->converts && !binding->transposes && !callers.row_stride) {
         memmove(is_output ? callers.data : memory, is_output ? memory : callers.data,
                 isn_bytes_of(tensor->type, shape));

@@ -1,6 +1,7 @@
 #include "runtime/execution.h"
 
 #include "base/checked.h"
+#include "runtime/device.h"
 
 static isonn_status open_port(isonn_execution *execution, isn_port *port, const isn_tensor *tensor,
                               const isn_tensor *declared, bool is_output) {
@@ -41,6 +42,13 @@ static isonn_status open_ports(isonn_execution *execution) {
     return ISONN_OK;
 }
 
+static const isonn_allocator *arena_allocator(const isonn_program *program) {
+    for (size_t i = 0; i < program->backend_count; i++)
+        if (program->backends[i]->arena_allocator)
+            return program->backends[i]->arena_allocator;
+    return program->allocator;
+}
+
 static isonn_status open_arena(isonn_execution *execution, const isonn_execution_options *options) {
     isonn_program *program = execution->machine.program;
     size_t bytes = program->arena_bytes;
@@ -52,7 +60,7 @@ static isonn_status open_arena(isonn_execution *execution, const isonn_execution
                              "the arena has %zu bytes, but the program needs %zu",
                              options->arena_size, bytes);
         bytes = options->arena_size;
-    } else if (!(memory = execution->block = isn_allocate(program->allocator, bytes))) {
+    } else if (!(memory = execution->block = isn_allocate(arena_allocator(program), bytes))) {
         return ISONN_ERROR_MEMORY;
     }
     const size_t skipped = (size_t)(-(uintptr_t)memory) % ISN_ALIGNMENT;
@@ -72,6 +80,7 @@ static isonn_status open_execution(isonn_execution *execution, isonn_program *pr
     ISN_TRY(open_arena(execution, options));
     ISN_TRY(isn_machine_frame(&execution->machine, execution->graph, &execution->frame));
     ISN_TRY(open_ports(execution));
+    ISN_TRY(isn_link_open(execution));
     /* Default shapes may be open, or unworkable; the user has yet to give the real ones. */
     const isonn_status status = isn_execution_prepare(execution);
     if (status != ISONN_OK && status != ISONN_ERROR_STATE && status != ISONN_ERROR_MODEL)
@@ -107,10 +116,11 @@ void isn_execution_destroy(isonn_execution *execution) {
         if (port->value)
             isn_store_release(&port->value->store, &machine->supply);
     }
+    isn_link_close(&machine->link);
     isn_state_close(execution);
     isn_store_release(&execution->observed, &machine->supply);
     isn_machine_close(machine);
-    isn_release(program->allocator, execution->block);
+    isn_release(arena_allocator(program), execution->block);
     isn_release(program->allocator, execution);
     isonn_program_release(program);
 }

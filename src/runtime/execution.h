@@ -59,6 +59,13 @@ void isn_execution_watch(isonn_execution *execution, isn_step_watcher *watcher, 
 /* The plan of the first segment that was last prepared or run, or NULL. */
 const isn_schedule *isn_execution_schedule(const isonn_execution *execution);
 
+/* ports.c. Finding refuses a running execution, and names the model in its messages. */
+isonn_status isn_execution_find_port(const isonn_execution *execution, bool is_output, size_t index,
+                                     isn_port **port);
+/* Takes an open binding over, even if it does not fit the port. */
+isonn_status isn_port_take_binding(isonn_execution *execution, isn_port *port,
+                                   isn_binding *binding);
+
 /* run.c. Only claiming names the model in its messages. */
 isonn_status isn_require_shape(const isn_shape *shape); /* of an input */
 isonn_status isn_execution_prepare(isonn_execution *execution);

@@ -48,6 +48,7 @@ typedef struct isn_machine {
     unsigned char *state;
     atomic_int activity;
     uint64_t deadline_ns; /* 0: none */
+    isn_link link;
     isn_step_watcher *watcher;
     void *watcher_context;
 } isn_machine;

@@ -11,8 +11,8 @@ size_t isonn_output_count(const isonn_execution *execution) {
     return execution ? execution->output_count : 0;
 }
 
-static isonn_status find_port(const isonn_execution *execution, bool is_output, size_t index,
-                              isn_port **port) {
+isonn_status isn_execution_find_port(const isonn_execution *execution, bool is_output, size_t index,
+                                     isn_port **port) {
     ISN_TRY(isn_execution_check_idle(execution));
     const size_t count = is_output ? execution->output_count : execution->input_count;
     if (index < count) {
@@ -42,14 +42,14 @@ static isonn_status describe(const isn_port *port, const isn_shape *shape, isonn
 isonn_status isonn_input_info(const isonn_execution *execution, size_t index,
                               isonn_tensor_info *info) {
     isn_port *port;
-    ISN_TRY(find_port(execution, false, index, &port));
+    ISN_TRY(isn_execution_find_port(execution, false, index, &port));
     return describe(port, &port->value->shape, ISONN_ROLE_INPUT, info);
 }
 
 isonn_status isonn_output_info(const isonn_execution *execution, size_t index,
                                isonn_tensor_info *info) {
     isn_port *port;
-    ISN_TRY(find_port(execution, true, index, &port));
+    ISN_TRY(isn_execution_find_port(execution, true, index, &port));
     const bool is_shaped = port->has_value || port->is_planned;
     return describe(port, is_shaped ? &port->value->shape : &port->tensor->shape, ISONN_ROLE_OUTPUT,
                     info);
@@ -80,7 +80,7 @@ isonn_status isonn_set_input_shape(isonn_execution *execution, size_t index, int
                                    const int64_t *shape) {
     isn_port *port;
     isn_shape own;
-    ISN_TRY(find_port(execution, false, index, &port));
+    ISN_TRY(isn_execution_find_port(execution, false, index, &port));
     ISN_TRY(report(execution, port, isn_read_shape(rank, shape, false, &own)));
     ISN_TRY(report(execution, port, check_input_shape(port, &own)));
     reshape_input(execution, port, &own);
@@ -125,11 +125,18 @@ static isonn_status write_input(isonn_execution *execution, isn_port *port, cons
 isonn_status isonn_write_input(isonn_execution *execution, size_t index, const void *data,
                                size_t size) {
     isn_port *port;
-    ISN_TRY(find_port(execution, false, index, &port));
+    ISN_TRY(isn_execution_find_port(execution, false, index, &port));
     return report(execution, port, write_input(execution, port, data, size));
 }
 
+static isonn_status require_on_host(const isn_port *port) {
+    ISN_REQUIRE(!port->binding.device.access, ISONN_ERROR_STATE,
+                "is bound to a device's buffer: read it there");
+    return ISONN_OK;
+}
+
 static isonn_status read_output(const isn_port *port, void *data, size_t size) {
+    ISN_TRY(require_on_host(port));
     ISN_REQUIRE(port->has_value, ISONN_ERROR_STATE, "has no value until a run succeeds");
     ISN_TRY(isn_shared_memory_begin(&port->binding.mapping));
     const isonn_status status =
@@ -141,13 +148,13 @@ static isonn_status read_output(const isn_port *port, void *data, size_t size) {
 isonn_status isonn_read_output(const isonn_execution *execution, size_t index, void *data,
                                size_t size) {
     isn_port *port;
-    ISN_TRY(find_port(execution, true, index, &port));
+    ISN_TRY(isn_execution_find_port(execution, true, index, &port));
     return report(execution, port, read_output(port, data, size));
 }
 
 isonn_status isonn_input_data(isonn_execution *execution, size_t index, void **data) {
     isn_port *port;
-    ISN_TRY(find_port(execution, false, index, &port));
+    ISN_TRY(isn_execution_find_port(execution, false, index, &port));
     ISN_REQUIRE_POINTER(data);
     const bool is_filled = port->has_value && !port->binding.is_bound;
     ISN_TRY(report(execution, port, isn_require_shape(&port->value->shape)));
@@ -161,8 +168,9 @@ isonn_status isonn_input_data(isonn_execution *execution, size_t index, void **d
 
 isonn_status isonn_output_data(const isonn_execution *execution, size_t index, const void **data) {
     isn_port *port;
-    ISN_TRY(find_port(execution, true, index, &port));
+    ISN_TRY(isn_execution_find_port(execution, true, index, &port));
     ISN_REQUIRE_POINTER(data);
+    ISN_TRY(report(execution, port, require_on_host(port)));
     *data = port->has_value || port->is_planned ? port->value->data : NULL;
     if (*data)
         return ISONN_OK;
@@ -176,6 +184,19 @@ static isonn_status check_input_binding(const isn_port *port, const isn_binding 
     return isn_binding_check(binding, shape);
 }
 
+static isonn_status take_input_binding(isonn_execution *execution, isn_port *port,
+                                       isn_binding *binding) {
+    const isn_shape shape =
+        binding->shape.rank == ISONN_UNKNOWN ? port->value->shape : binding->shape;
+    const isonn_status status = check_input_binding(port, binding, &shape);
+    isn_binding_close(status == ISONN_OK ? &port->binding : binding);
+    ISN_TRY(status);
+    reshape_input(execution, port, &shape);
+    port->binding = *binding;
+    port->has_value = true;
+    return ISONN_OK;
+}
+
 static isonn_status bind_input(isonn_execution *execution, isn_port *port,
                                const isonn_buffer *buffer) {
     if (!buffer) {
@@ -185,35 +206,26 @@ static isonn_status bind_input(isonn_execution *execution, isn_port *port,
     }
     isn_binding binding;
     ISN_TRY(isn_binding_open(buffer, port->tensor, port->layout, false, &binding));
-    const isn_shape shape =
-        binding.shape.rank == ISONN_UNKNOWN ? port->value->shape : binding.shape;
-    const isonn_status status = check_input_binding(port, &binding, &shape);
-    isn_binding_close(status == ISONN_OK ? &port->binding : &binding);
-    ISN_TRY(status);
-    reshape_input(execution, port, &shape);
-    port->binding = binding;
-    port->has_value = true;
-    return ISONN_OK;
+    return take_input_binding(execution, port, &binding);
 }
 
 isonn_status isonn_bind_input(isonn_execution *execution, size_t index,
                               const isonn_buffer *buffer) {
     isn_port *port;
-    ISN_TRY(find_port(execution, false, index, &port));
+    ISN_TRY(isn_execution_find_port(execution, false, index, &port));
     return report(execution, port, bind_input(execution, port, buffer));
 }
 
-static isonn_status bind_output(isn_port *port, const isonn_buffer *buffer) {
-    isn_binding binding = {0};
+static isonn_status take_output_binding(isn_port *port, isn_binding *binding) {
     isn_value *value = port->value;
-    if (buffer)
-        ISN_TRY(isn_binding_open(buffer, port->tensor, port->layout, true, &binding));
     const isn_shape *shape = port->is_planned ? &value->shape : &port->tensor->shape;
-    const isonn_status status =
-        buffer && isn_shape_is_static(shape) ? isn_binding_check(&binding, shape) : ISONN_OK;
-    isn_binding_close(status == ISONN_OK ? &port->binding : &binding);
+    const isonn_status status = binding->is_bound && isn_shape_is_static(shape)
+                                    ? isn_binding_check(binding, shape)
+                                    : ISONN_OK;
+    port->has_value &= status != ISONN_OK || !port->binding.device.access;
+    isn_binding_close(status == ISONN_OK ? &port->binding : binding);
     ISN_TRY(status);
-    port->binding = binding;
+    port->binding = *binding;
     if (value->data == value->lent) {
         port->has_value = false;
         value->data = NULL;
@@ -222,10 +234,23 @@ static isonn_status bind_output(isn_port *port, const isonn_buffer *buffer) {
     return ISONN_OK;
 }
 
+isonn_status isn_port_take_binding(isonn_execution *execution, isn_port *port,
+                                   isn_binding *binding) {
+    return port < execution->outputs ? take_input_binding(execution, port, binding)
+                                     : take_output_binding(port, binding);
+}
+
+static isonn_status bind_output(isn_port *port, const isonn_buffer *buffer) {
+    isn_binding binding = {0};
+    if (buffer)
+        ISN_TRY(isn_binding_open(buffer, port->tensor, port->layout, true, &binding));
+    return take_output_binding(port, &binding);
+}
+
 isonn_status isonn_bind_output(isonn_execution *execution, size_t index,
                                const isonn_buffer *buffer) {
     isn_port *port;
-    ISN_TRY(find_port(execution, true, index, &port));
+    ISN_TRY(isn_execution_find_port(execution, true, index, &port));
     return report(execution, port, bind_output(port, buffer));
 }
 

@@ -1,6 +1,6 @@
 /* One run of an execution: inputs in, the graph, outputs out. */
 #include "base/checked.h"
-#include "runtime/execution.h"
+#include "runtime/device.h"
 
 isonn_status isn_require_shape(const isn_shape *shape) {
     ISN_REQUIRE(isn_shape_is_static(shape), ISONN_ERROR_STATE,
@@ -128,12 +128,16 @@ static isonn_status run_graph(isonn_execution *execution) {
     }
     for (const isn_port *port = execution->inputs; port < execution->outputs; port++)
         ISN_TRY(take_input(execution, port));
+    if (machine->link.access)
+        ISN_TRY(isn_link_begin_run(execution));
     ISN_TRY(isn_machine_run(machine, execution->frame));
     for (const isn_port *port = execution->outputs; port < end; port++)
         if (port->value != port->source)
             ISN_TRY(isn_value_copy(port->value, &machine->supply, port->source));
     for (const isn_port *port = execution->outputs; port < end; port++)
         ISN_TRY(isn_fail_at_port(give_output(port), execution, port));
+    if (machine->link.access)
+        ISN_TRY(isn_link_end_run(execution));
     for (isn_port *port = execution->outputs; port < end; port++)
         port->has_value = true;
     return ISONN_OK;

@@ -4,13 +4,15 @@
 
 #include <string.h>
 
-static isonn_status open_instances(isonn_program *program, isn_stage *stage) {
+static isonn_status open_instances(isn_machine *machine, isn_stage *stage) {
+    isonn_program *program = machine->program;
     const isn_schedule *schedule = stage->segment->schedule;
     isonn_status status = ISONN_OK;
     isn_mutex_lock(&program->mutex);
     while (status == ISONN_OK && schedule && stage->instance_count < schedule->instance_count) {
         const isn_instance *instance = &schedule->instances[stage->instance_count];
-        status = instance->type->open(instance->context, &stage->instances[stage->instance_count]);
+        status = instance->type->open(instance->context, &machine->link,
+                                      &stage->instances[stage->instance_count]);
         stage->instance_count += status == ISONN_OK;
     }
     isn_mutex_unlock(&program->mutex);
@@ -33,7 +35,7 @@ isonn_status isn_stage_open(isn_machine *machine, isn_segment *segment, isn_stag
     opened->pointers = (void **)(opened + 1);
     opened->ports = opened->pointers + slots;
     opened->instances = opened->ports + ports;
-    const isonn_status status = open_instances(machine->program, opened);
+    const isonn_status status = open_instances(machine, opened);
     if (status == ISONN_OK)
         *stage = opened;
     else

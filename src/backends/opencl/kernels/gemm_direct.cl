@@ -1,0 +1,29 @@
+/* The matrix product that reads straight from global memory: for small layers, and for devices
+ * whose local memory is no faster than their caches. A step of depth is one vector. */
+KERNEL(ITEMS) gemm_direct(GEMM_OPERANDS) {
+    local sum4 exchange[SLICES > 1 ? ITEMS * EXCHANGED : 1];
+    const destination to = DESTINATION;
+    const uint item = get_local_id(0);
+    const uint2 first = tile_corner(&p) + (uint2)(item % LANES / COLUMN_LANES, item % COLUMN_LANES);
+    global const element *x = group_x(&p, DATA(const element, x));
+    global const uint4 *weights = group_weights(&p, DATA(const uint4, weights));
+    const uint word_stride = p.padded_columns / 4;
+
+    position rows[ROWS];
+    UNROLL for (int row = 0; row < ROWS; row++)
+        rows[row] = row_position(&p, first.x + row * ROW_LANES);
+    partial_sums sums;
+    clear_sums(&sums);
+    _Pragma("unroll 2") for (uint vector = item / LANES; vector < p.vectors; vector += SLICES) {
+        uint4 a[ROWS], b[4][QUADS];
+        UNROLL for (int row = 0; row < ROWS; row++)
+            a[row] = load_x(&p, x, rows[row], vector);
+        UNROLL for (int word = 0; word < 4; word++)
+            UNROLL for (int quad = 0; quad < QUADS; quad++)
+                b[word][quad] = weights[(4 * vector + word) * word_stride +
+                                        weight_quad(&p, first.y + quad * COLUMN_LANES)];
+        UNROLL for (int word = 0; word < 4; word++)
+            accumulate(&sums, a, word, b[word]);
+    }
+    store_sums(&p, &to, &sums, first, (uint2)(ROW_LANES, COLUMN_LANES), exchange);
+}

@@ -1,0 +1,186 @@
+/* CONV and TRANSPOSE_CONV, in one and two dimensions. */
+#include "ir/ops/conv.h"
+
+#include "backends/opencl/lower/operators.h"
+#include "backends/opencl/lower/weighted.h"
+
+#include <stdio.h>
+
+#define MAX_PLANES 3
+#define DEPTHWISE_GROUP_SIZE 128
+#define MAX_UNROLLED_TAPS 49
+
+static bool is_depthwise(const isn_node *node, const isn_conv_geometry *geometry) {
+    return node->op == ISN_OP_CONV && geometry->groups > 1 &&
+           geometry->groups == geometry->window.input_channels;
+}
+
+static isn_cl_filter_axis filter_axis(const isn_node *node, const isn_window_axis *axis) {
+    if (node->op == ISN_OP_CONV)
+        return (isn_cl_filter_axis){(size_t)axis->kernel};
+    return (isn_cl_filter_axis){(size_t)axis->kernel, (size_t)axis->stride, (size_t)axis->dilation};
+}
+
+static isn_cl_filter filter_of(const isn_cl_backend *backend, const isn_node *node,
+                               const isn_conv_geometry *geometry) {
+    const isn_window_geometry *window = &geometry->window;
+    const bool is_transposed = node->op == ISN_OP_TRANSPOSE_CONV;
+    isn_cl_filter filter = {
+        .format = (size_t)isn_cl_format(backend, node->inputs[0]->type),
+        .is_depthwise = is_depthwise(node, geometry),
+        .channels = (size_t)(window->input_channels / geometry->groups),
+        .height = filter_axis(node, &window->height),
+        .width = filter_axis(node, &window->width),
+        .column_stride = is_transposed ? geometry->input_stride : geometry->output_stride,
+        .tap_stride = geometry->tap_stride,
+        .channel_stride = is_transposed ? geometry->output_stride : geometry->input_stride};
+    filter.groups = filter.is_depthwise ? 1 : (size_t)geometry->groups;
+    filter.columns = (size_t)window->output_channels / filter.groups;
+    filter.group_stride =
+        (is_transposed ? filter.channels : filter.columns) * geometry->output_stride;
+    return filter;
+}
+
+static bool accepts(const isn_cl_backend *backend, const isn_node *node) {
+    const isn_conv_geometry geometry = isn_conv_geometry_of(node);
+    if (!node->inputs[1]->data || !isn_cl_accepts_weighted(backend, node, true) ||
+        !isn_cl_window_fits(&geometry.window))
+        return false;
+    const isn_cl_filter f = filter_of(backend, node, &geometry);
+    const double depth = (double)isn_cl_packed_taps(&f.height) *
+                         (double)isn_cl_packed_taps(&f.width) * (double)f.channels;
+    const double phases =
+        node->op == ISN_OP_CONV ? 1 : (double)f.height.stride * (double)f.width.stride;
+    return (double)f.groups * phases * (double)(f.columns + ISN_CL_WEIGHT_COLUMNS) *
+               (depth + ISN_CL_WEIGHT_VECTORS * ISN_CL_VECTOR_BYTES) <=
+           ISN_CL_MAX_ELEMENTS;
+}
+
+bool isn_cl_conv_reads_planes(const isn_node *node) {
+    if (node->op != ISN_OP_CONV)
+        return false;
+    const isn_conv_geometry geometry = isn_conv_geometry_of(node);
+    return geometry.groups == 1 && geometry.window.input_channels <= MAX_PLANES;
+}
+
+static void add_depthwise_tiles(isn_cl_lowering *lowering, const isn_cl_depthwise *params) {
+    static const struct {
+        unsigned height, width;
+    } tiles[] = {{1, 1}, {2, 2}, {1, 4}, {4, 2}, {4, 4}};
+    const isn_cl_axis *height = &params->height;
+    const isn_cl_axis *width = &params->width;
+    const bool is_unrolled =
+        lowering->backend->specializes && height->dilation == 1 && width->dilation == 1 &&
+        height->kernel_size.divisor * width->kernel_size.divisor <= MAX_UNROLLED_TAPS &&
+        height->stride <= 2 && width->stride <= 2;
+    if (is_unrolled) {
+        isn_cl_define(lowering, "KERNEL_HEIGHT", (int)height->kernel_size.divisor);
+        isn_cl_define(lowering, "KERNEL_WIDTH", (int)width->kernel_size.divisor);
+        isn_cl_define(lowering, "STRIDE_HEIGHT", height->stride);
+        isn_cl_define(lowering, "STRIDE_WIDTH", width->stride);
+    }
+    const size_t group_size = ISN_MIN(lowering->backend->device->group_size, DEPTHWISE_GROUP_SIZE);
+    for (size_t i = 0; i < (is_unrolled ? ISN_COUNT_OF(tiles) : 1); i++) {
+        if (tiles[i].height > height->output.divisor || tiles[i].width > width->output.divisor)
+            continue;
+        const size_t items = (size_t)params->batch * params->quads.divisor *
+                             isn_divide_up(height->output.divisor, tiles[i].height) *
+                             isn_divide_up(width->output.divisor, tiles[i].width);
+        isn_cl_variant variant = {"depthwise", .groups = {isn_divide_up(items, group_size), 1},
+                                  .group_size = group_size};
+        (void)snprintf(variant.name, sizeof variant.name, "depthwise-%ux%u", tiles[i].height,
+                       tiles[i].width);
+        (void)snprintf(variant.options, sizeof variant.options,
+                       " -DITEMS=%zu -DTILE_HEIGHT=%u -DTILE_WIDTH=%u", group_size, tiles[i].height,
+                       tiles[i].width);
+        isn_cl_add_variant(lowering, &variant);
+    }
+}
+
+static void add_depthwise(isn_cl_lowering *lowering, const isn_node *node,
+                          const isn_window_geometry *window, const isn_cl_product *product) {
+    const isn_tensor *x = node->inputs[0];
+    const size_t channels = (size_t)window->output_channels;
+    const isn_cl_ending ending = isn_cl_end_layer(lowering, node, product->clamp, channels);
+    const isn_cl_depthwise params = {(uint32_t)window->batch,
+                                     (uint32_t)window->input_channels,
+                                     (uint32_t)channels,
+                                     isn_cl_divide_by(isn_divide_up(channels, 4)),
+                                     isn_cl_divide_by(channels / (size_t)window->input_channels),
+                                     isn_cl_axis_of(&window->height),
+                                     isn_cl_axis_of(&window->width),
+                                     isn_tensor_zero_point(x, 0) - isn_cl_flip_of(x->type),
+                                     isn_cl_flip_of(x->type),
+                                     ending.params};
+    isn_cl_add_launch(lowering, isn_cl_format(lowering->backend, x->type), &params, sizeof params,
+                      ISN_CL_OPERANDS(product->x, product->weights.packed,
+                                      product->weights.channels, ending.addend, ending.table,
+                                      ending.y));
+    isn_cl_define_ending(lowering, &ending);
+    isn_cl_specialize(lowering, "IS_CONTIGUOUS",
+                      params.multiplier.divisor == 1 && channels % 4 == 0);
+    lowering->launch->shape_size = offsetof(isn_cl_depthwise, x_zero);
+    (void)snprintf(lowering->launch->label, sizeof lowering->launch->label,
+                   "depthwise %d x %d x %d x %zu", window->batch, window->height.output,
+                   window->width.output, channels);
+    add_depthwise_tiles(lowering, &params);
+}
+
+/* Turns an axis of a transposed convolution into that of the convolution that each phase is. */
+static isn_cl_phase_axis split_into_phases(isn_window_axis *axis,
+                                           const isn_cl_filter_axis *filter) {
+    const int32_t stride = axis->stride;
+    const int32_t crop = (axis->pad_before % stride + stride) % stride;
+    const int32_t taps = (int32_t)isn_cl_packed_taps(filter);
+    const isn_cl_phase_axis phases = {isn_cl_divide_by((size_t)stride), crop, axis->output};
+    *axis = (isn_window_axis){.input = axis->input,
+                              .output = (axis->output - 1 + crop) / stride + 1,
+                              .kernel = taps,
+                              .stride = 1,
+                              .dilation = 1,
+                              .pad_before = taps - 1 - (axis->pad_before - crop) / stride};
+    return phases;
+}
+
+static void lower(isn_cl_lowering *lowering, const isn_node *node) {
+    const isn_conv_attrs *attrs = node->attrs;
+    const isn_tensor *x = node->inputs[0];
+    isn_conv_geometry geometry = isn_conv_geometry_of(node);
+    isn_window_geometry *window = &geometry.window;
+    const isn_cl_filter filter = filter_of(lowering->backend, node, &geometry);
+    const uint32_t pixels = (uint32_t)(window->height.input * window->width.input);
+    const uint32_t entry = pixels * (uint32_t)window->input_channels;
+    isn_cl_product product = {.groups = filter.groups,
+                              .x = isn_cl_input(lowering, x),
+                              .weights = isn_cl_pack_known(lowering, node, &filter),
+                              .clamp = attrs->clamp};
+    if (attrs->input_quantization != ISN_INPUT_STAYS_FLOAT)
+        product.x =
+            isn_cl_round_to_steps(lowering, (int)filter.format, product.x, (size_t)window->batch,
+                                  entry, attrs->input_quantization == ISN_INPUT_ASYMMETRIC);
+    if (filter.is_depthwise) {
+        add_depthwise(lowering, node, window, &product);
+        return;
+    }
+    isn_cl_gemm *params = &product.params;
+    if (node->op == ISN_OP_TRANSPOSE_CONV) {
+        params->phase_height = split_into_phases(&window->height, &filter.height);
+        params->phase_width = split_into_phases(&window->width, &filter.width);
+        params->phases = isn_cl_divide_by(filter.height.stride * filter.width.stride);
+        product.groups *= params->phases.divisor;
+    }
+    const bool is_planar = isn_cl_state(lowering, x)->is_planar;
+    params->rows = (uint32_t)(window->batch * window->height.output * window->width.output);
+    params->columns = params->y_group_stride = (uint32_t)filter.columns;
+    params->height = isn_cl_axis_of(&window->height);
+    params->width = isn_cl_axis_of(&window->width);
+    params->channels = isn_cl_divide_by(filter.channels);
+    params->x_batch_stride = entry;
+    params->x_pixel_stride = is_planar ? 1 : (uint32_t)window->input_channels;
+    params->x_channel_stride = is_planar ? pixels : 1;
+    params->x_group_stride = (uint32_t)filter.channels;
+    params->y_pixel_stride = (uint32_t)window->output_channels;
+    isn_cl_add_product(lowering, node, &product);
+}
+
+const isn_cl_operator isn_cl_conv = {accepts, lower};

@@ -1,0 +1,127 @@
+/* FULLY_CONNECTED and MATMUL, as convolutions over a picture of one row. */
+#include "ir/ops/matmul.h"
+
+#include "backends/opencl/lower/operators.h"
+#include "backends/opencl/lower/path.h"
+#include "backends/opencl/lower/weighted.h"
+
+/* y [count, rows, columns] = a [1 or count, rows, depth] * b [b_count, depth, columns] */
+typedef struct matrices {
+    size_t count, rows, depth, columns;
+    size_t b_count;
+    bool transpose_a, transpose_b;
+    int32_t input_quantization;
+    isn_clamp clamp;
+} matrices;
+
+static matrices matrices_of(const isn_node *node) {
+    const isn_tensor *b = node->inputs[1];
+    const isn_tensor *y = node->outputs[0];
+    matrices m = {.columns = (size_t)isn_tensor_dim(y, -1), .clamp = ISN_NO_CLAMP};
+    if (node->op == ISN_OP_FULLY_CONNECTED) {
+        const isn_fully_connected_attrs *attrs = node->attrs;
+        m.rows = isn_tensor_elements(y) / m.columns;
+        m.transpose_b = !attrs->weights_transposed;
+        m.input_quantization = attrs->input_quantization;
+        m.clamp = attrs->clamp;
+    } else {
+        const isn_matmul_attrs *attrs = node->attrs;
+        m.rows = (size_t)isn_tensor_dim(y, -2);
+        m.transpose_a = attrs->transpose_a;
+        m.transpose_b = attrs->transpose_b;
+        m.input_quantization = attrs->input_quantization;
+    }
+    m.depth = (size_t)isn_tensor_dim(b, m.transpose_b ? -1 : -2);
+    m.count = isn_tensor_elements(y) / (m.rows * m.columns);
+    m.b_count = isn_tensor_elements(b) / (m.depth * m.columns);
+    return m;
+}
+
+/* Weights that broadcast along only some of the leading axes are spread out on the device. */
+static bool packs_on_host(const isn_node *node, const matrices *m) {
+    return node->inputs[1]->data && (m->b_count == 1 || m->b_count == m->count);
+}
+
+static bool accepts(const isn_cl_backend *backend, const isn_node *node) {
+    const matrices m = matrices_of(node);
+    const double depth = (double)m.depth + ISN_CL_WEIGHT_VECTORS * ISN_CL_VECTOR_BYTES;
+    const double b_size = (double)(m.b_count == 1 ? 1 : m.count) * depth *
+                          (double)(m.columns + ISN_CL_WEIGHT_COLUMNS);
+    const double a_size = (double)m.count * (double)m.rows * (double)m.depth;
+    return isn_cl_accepts_weighted(backend, node, packs_on_host(node, &m)) &&
+           ISN_MAX(a_size, b_size) <= ISN_CL_MAX_ELEMENTS;
+}
+
+/* A MATMUL's input with one matrix for each of y's, and with its last two axes swapped if asked. */
+static isn_cl_value *spread(isn_cl_lowering *lowering, const isn_node *node, const isn_tensor *x,
+                            bool transposes) {
+    const isn_tensor *y = node->outputs[0];
+    const int64_t height = isn_tensor_dim(x, -2);
+    const int64_t width = isn_tensor_dim(x, -1);
+    isn_cl_path path = {0};
+    isn_cl_path_add(&path, transposes ? (isn_cl_path_axis){height, {width}}
+                                      : (isn_cl_path_axis){width, {1}});
+    isn_cl_path_add(&path, transposes ? (isn_cl_path_axis){width, {1}}
+                                      : (isn_cl_path_axis){height, {width}});
+    int64_t stride = height * width;
+    for (int axis = -3; axis >= -y->shape.rank; axis--) {
+        const int64_t size = -axis <= x->shape.rank ? isn_tensor_dim(x, axis) : 1;
+        isn_cl_path_add(&path,
+                        (isn_cl_path_axis){isn_tensor_dim(y, axis), {size > 1 ? stride : 0}});
+        stride *= size;
+    }
+    return isn_cl_gather(lowering, isn_cl_input(lowering, x), path,
+                         isn_cl_element_bytes(lowering->backend, x->type));
+}
+
+static isn_cl_weights pack(isn_cl_lowering *lowering, const isn_node *node, const matrices *m) {
+    const isn_tensor *b = node->inputs[1];
+    const isn_cl_filter filter = {
+        .format = (size_t)isn_cl_format(lowering->backend, node->inputs[0]->type),
+        .groups = m->b_count == 1 ? 1 : m->count,
+        .columns = m->columns,
+        .channels = m->depth,
+        .height.taps = 1,
+        .width.taps = 1,
+        .group_stride = m->depth * m->columns,
+        .column_stride = m->transpose_b ? m->depth : 1,
+        .channel_stride = m->transpose_b ? 1 : m->columns};
+    if (packs_on_host(node, m))
+        return isn_cl_pack_known(lowering, node, &filter);
+    return isn_cl_pack_on_device(lowering, node, &filter,
+                                 m->b_count == 1 ? isn_cl_input(lowering, b)
+                                                 : spread(lowering, node, b, false));
+}
+
+static void lower(isn_cl_lowering *lowering, const isn_node *node) {
+    const isn_tensor *a = node->inputs[0];
+    const matrices m = matrices_of(node);
+    const size_t groups = m.b_count == 1 ? 1 : m.count;
+    const size_t rows = m.count * m.rows / groups;
+    const isn_window_axis one = {.input = 1, .output = 1, .kernel = 1, .stride = 1, .dilation = 1};
+    isn_window_axis along = one;
+    along.input = along.output = (int32_t)rows;
+    isn_cl_product product = {.params = {.rows = (uint32_t)rows,
+                                         .columns = (uint32_t)m.columns,
+                                         .height = isn_cl_axis_of(&one),
+                                         .width = isn_cl_axis_of(&along),
+                                         .channels = isn_cl_divide_by(m.depth),
+                                         .x_pixel_stride = (uint32_t)m.depth,
+                                         .x_channel_stride = 1,
+                                         .x_group_stride = (uint32_t)(rows * m.depth),
+                                         .y_pixel_stride = (uint32_t)m.columns,
+                                         .y_group_stride = (uint32_t)(rows * m.columns)},
+                              .groups = groups,
+                              .x = node->op == ISN_OP_MATMUL
+                                       ? spread(lowering, node, a, m.transpose_a)
+                                       : isn_cl_input(lowering, a),
+                              .weights = pack(lowering, node, &m),
+                              .clamp = m.clamp};
+    if (m.input_quantization != ISN_INPUT_STAYS_FLOAT)
+        product.x = isn_cl_round_to_steps(lowering, isn_cl_format(lowering->backend, a->type),
+                                          product.x, groups * rows, m.depth,
+                                          m.input_quantization == ISN_INPUT_ASYMMETRIC);
+    isn_cl_add_product(lowering, node, &product);
+}
+
+const isn_cl_operator isn_cl_matmul = {accepts, lower};

@@ -1,0 +1,80 @@
+/* What convolutions and matrix products share: their weights, their endings and their launches. */
+#ifndef ISN_BACKENDS_OPENCL_LOWER_WEIGHTED_H
+#define ISN_BACKENDS_OPENCL_LOWER_WEIGHTED_H
+
+#include "backends/opencl/lower/lowering.h"
+
+/* ---- weights.c ---- */
+
+typedef struct isn_cl_filter_axis {
+    size_t taps;
+    /* Of a transposed convolution, which becomes `stride` phases that each have some of the taps.
+     * Otherwise 0. */
+    size_t stride, dilation;
+} isn_cl_filter_axis;
+
+/* Where a node's weights lie in its input 1. Compared as bytes, so all fields are of one type. */
+typedef struct isn_cl_filter {
+    size_t format; /* of x */
+    size_t is_depthwise;
+    size_t groups, columns, channels; /* the last two are those of one group */
+    isn_cl_filter_axis height, width;
+    size_t group_stride, column_stride, tap_stride, channel_stride;
+} isn_cl_filter;
+
+typedef struct isn_cl_weights {
+    isn_cl_value *packed, *channels;
+    size_t padded_columns, padded_words;
+    bool has_zero_points; /* which the kernel must multiply by the sums of x */
+} isn_cl_weights;
+
+/* Whether the kernels take the node's types. Weights that are not known must be x's kind. */
+bool isn_cl_accepts_weighted(const isn_cl_backend *backend, const isn_node *node, bool is_known);
+
+/* How many taps one phase has along the axis. */
+size_t isn_cl_packed_taps(const isn_cl_filter_axis *axis);
+
+isn_cl_weights isn_cl_pack_known(isn_cl_lowering *lowering, const isn_node *node,
+                                 const isn_cl_filter *filter);
+/* Adds a launch that packs `b`, which holds the filter's groups one after another. */
+isn_cl_weights isn_cl_pack_on_device(isn_cl_lowering *lowering, const isn_node *node,
+                                     const isn_cl_filter *filter, isn_cl_value *b);
+
+/* From an output channel's sum to y's steps. */
+isn_cl_rescale isn_cl_channel_rescale(const isn_node *node, size_t channel);
+
+/* ---- ending.c ---- */
+
+/* What a launch does with its sums, which includes the work of the nodes fused into it. */
+typedef struct isn_cl_ending {
+    isn_cl_finish params;
+    int activation;
+    isn_cl_value *addend, *table, *y;
+} isn_cl_ending;
+
+/* `columns` is the number of output channels in one group. */
+isn_cl_ending isn_cl_end_layer(isn_cl_lowering *lowering, const isn_node *node, isn_clamp clamp,
+                               size_t columns);
+/* Sets the latest launch's macros for the ending. */
+void isn_cl_define_ending(isn_cl_lowering *lowering, const isn_cl_ending *ending);
+
+/* ---- gemm.c ---- */
+
+typedef struct isn_cl_product {
+    isn_cl_gemm params; /* but for what follows from the other fields */
+    size_t groups;
+    isn_cl_value *x;
+    isn_cl_weights weights;
+    isn_clamp clamp;
+} isn_cl_product;
+
+void isn_cl_add_product(isn_cl_lowering *lowering, const isn_node *node,
+                        const isn_cl_product *product);
+
+/* ---- tiles.c ---- */
+
+/* Adds the variants that suit the product to the latest launch. */
+void isn_cl_add_tiles(isn_cl_lowering *lowering, int format, const isn_cl_gemm *params,
+                      size_t groups);
+
+#endif
