@@ -1,1 +1,7 @@
 # The benchmark programs.
+
+if(ISONN_HAS_OPENCL)
+  add_executable(time_opencl opencl/time_opencl.c)
+  target_compile_options(time_opencl PRIVATE -idirafter ${OPENCL_INCLUDE_DIR})
+  target_link_libraries(time_opencl PRIVATE isonn_internal)
+endif()

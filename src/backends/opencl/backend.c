@@ -97,7 +97,7 @@ static void read_tuning(isn_cl_backend *backend) {
                       : !strcmp(setting, "all") ? ISN_CL_TUNE_EVERYTHING
                                                 : ISN_CL_TUNE_BY_NAME;
     (void)snprintf(backend->tuning_name, sizeof backend->tuning_name, "%s", setting);
-    backend->specializes = backend->device->is_gpu || backend->tuning == ISN_CL_TUNE_BY_NAME;
+    backend->specializes = backend->device->is_gpu || backend->tuning != ISN_CL_TUNE_NOTHING;
 }
 
 static isonn_status open_device(isn_cl_backend *backend) {

@@ -11,6 +11,13 @@
 #define IS_POINTWISE 0
 #endif
 
+/* Two steps' loads in flight hide more latency, unless they are many small ones. */
+#if UNIT_BYTES >= 8 && ROWS * QUADS <= 16
+#define UNROLL_TWICE _Pragma("unroll 2")
+#else
+#define UNROLL_TWICE _Pragma("unroll 1")
+#endif
+
 #define LANES (COLUMN_LANES * ROW_LANES)
 #define ITEMS (LANES * SLICES)
 #define TILE_ROWS (ROW_LANES * ROWS)

@@ -14,7 +14,7 @@ KERNEL(ITEMS) gemm_direct(GEMM_OPERANDS) {
         rows[row] = row_position(&p, first.x + row * ROW_LANES);
     partial_sums sums;
     clear_sums(&sums);
-    _Pragma("unroll 2") for (uint vector = item / LANES; vector < p.vectors; vector += SLICES) {
+    UNROLL_TWICE for (uint vector = item / LANES; vector < p.vectors; vector += SLICES) {
         uint4 a[ROWS], b[4][QUADS];
         UNROLL for (int row = 0; row < ROWS; row++)
             a[row] = load_x(&p, x, rows[row], vector);

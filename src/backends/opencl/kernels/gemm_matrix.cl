@@ -78,7 +78,7 @@ KERNEL(ITEMS) gemm_matrix(GEMM_OPERANDS) {
     UNROLL for (int row = 0; row < ROWS; row++)
         rows[row] = row_position(&p, corner.x + g + 8 * row);
     fragments f = {0};
-    _Pragma("unroll 2") for (uint step = item / LANES * 4; step < p.vectors; step += SLICES * 4) {
+    UNROLL_TWICE for (uint step = item / LANES * 4; step < p.vectors; step += SLICES * 4) {
         uint4 a[ROWS], b[QUADS / 2][4];
         UNROLL for (int row = 0; row < ROWS; row++)
             a[row] = load_x(&p, x, rows[row], step + t);

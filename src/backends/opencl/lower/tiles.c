@@ -89,8 +89,6 @@ static bool is_promising(const layer *l, const tile *t) {
 
 static unsigned choose_slices(const layer *l) {
     const isn_cl_gemm *p = l->params;
-    if (!l->backend->device->is_gpu)
-        return 1;
     const size_t wanted = (size_t)l->backend->device->info.compute_units * ITEMS_PER_UNIT;
     const size_t items = isn_divide_up(p->rows, 4) * isn_divide_up(p->columns, 4) * l->groups;
     const size_t steps = isn_divide_up(p->vectors, l->uses_matrix_units ? MATRIX_STEP_VECTORS : 1);
@@ -128,6 +126,9 @@ static const tile *untuned_tile(layer *l) {
     return NULL;
 }
 
+/* Where builds are kept few, they are kept small too. */
+static const tile smallest_tile = {DIRECT, 1, 8, 4, 1, 1};
+
 void isn_cl_add_tiles(isn_cl_lowering *lowering, int format, const isn_cl_gemm *params,
                       size_t groups) {
     const isn_cl_backend *backend = lowering->backend;
@@ -135,7 +136,7 @@ void isn_cl_add_tiles(isn_cl_lowering *lowering, int format, const isn_cl_gemm *
                backend->device->info.has_matrix_units &&
                    (format == ISN_CL_BYTE || format == ISN_CL_HALF)};
     l.slices = choose_slices(&l);
-    const tile *first = untuned_tile(&l);
+    const tile *first = backend->specializes ? untuned_tile(&l) : &smallest_tile;
     if (!first) {
         isn_cl_keep(lowering,
                     ISN_FAIL(ISONN_ERROR_DEVICE, "%s allows work groups of only %zu items",
