@@ -59,6 +59,23 @@ bool isn_node_can_be_evaluated(const isn_node *node) {
     return isn_node_is_static(node);
 }
 
+/* Misaligned weights are copied for the length of the call. */
+static isonn_status evaluate_aligned(const isn_node *node, const void **inputs, void **outputs) {
+    isn_region copies = {.allocator = node->graph->region.allocator};
+    isonn_status status = ISONN_OK;
+    for (size_t i = 0; i < node->input_count && status == ISONN_OK; i++) {
+        const isn_tensor *input = node->inputs[i];
+        if (!input || isn_tensor_is_aligned(input) || node->def->flags & ISN_OP_READS_SHAPES)
+            continue;
+        inputs[i] = isn_region_copy(&copies, input->data, isn_tensor_bytes(input));
+        status = inputs[i] ? ISONN_OK : ISONN_ERROR_MEMORY;
+    }
+    if (status == ISONN_OK)
+        status = node->graph->module->evaluate(node, inputs, outputs);
+    isn_region_clear(&copies);
+    return status;
+}
+
 isonn_status isn_node_evaluate(isn_node *node) {
     isn_region *region = &node->graph->region;
     const void **inputs = ISN_REGION_NEW(region, const void *, node->input_count);
@@ -76,7 +93,7 @@ isonn_status isn_node_evaluate(isn_node *node) {
         if (!outputs[i])
             return ISONN_ERROR_MEMORY;
     }
-    ISN_TRY(node->graph->module->evaluate(node, inputs, outputs));
+    ISN_TRY(evaluate_aligned(node, inputs, outputs));
     for (size_t i = 0; i < node->output_count; i++)
         node->outputs[i]->data = outputs[i];
     return ISONN_OK;

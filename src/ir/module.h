@@ -40,7 +40,7 @@ struct isn_module {
     const char *source; /* the file's name, for messages */
     const char *format; /* "tflite", "circle", "nnpackage", "onnx" or "built" */
     isn_region region;
-    bool is_clone; /* then only its graphs may be changed or added to */
+    bool is_clone;         /* then only its graphs may be changed or added to */
 
     isn_graph **graphs; /* graphs[0] is the main one */
     size_t graph_count;

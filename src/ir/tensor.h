@@ -32,7 +32,9 @@ typedef struct isn_tensor {
      * that cannot infer shapes, the shape that the file declares. May be NULL. */
     const isn_shape *declared_shape;
     /* The value if it is known, in C order and aligned to its type: a constant has no producer,
-     * and shape inference also works out the small results of some nodes. */
+     * and shape inference also works out the small results of some nodes.
+     * Filters, weights and gathered tables stay in their file even if it misaligns them, so read
+     * those with memcpy() or isn_load_real(). */
     const void *data;
     isn_node *producer;
     isn_use *uses;
@@ -54,6 +56,10 @@ static inline size_t isn_tensor_bytes(const isn_tensor *tensor) {
 /* A negative axis counts from the end. */
 static inline int64_t isn_tensor_dim(const isn_tensor *tensor, int axis) {
     return tensor->shape.dim[axis < 0 ? axis + tensor->shape.rank : axis];
+}
+
+static inline bool isn_tensor_is_aligned(const isn_tensor *tensor) {
+    return (uintptr_t)tensor->data % isn_type_size(tensor->type) == 0;
 }
 
 static inline bool isn_tensor_is_quantized(const isn_tensor *tensor) {

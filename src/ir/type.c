@@ -3,6 +3,7 @@
 #include "base/half.h"
 
 #include <math.h>
+#include <string.h>
 
 static const struct {
     const char *name;
@@ -52,6 +53,10 @@ int64_t isn_type_max(isonn_type type) {
     return types[type].max;
 }
 
+/* Element `index` of `data`, at any alignment. */
+#define LOAD(type)                                                                                 \
+    (*(type *)memcpy(&(type){0}, (const char *)data + index * sizeof(type), sizeof(type)))
+
 static int load_nibble(const void *data, size_t index) {
     return ((const uint8_t *)data)[index / 2] >> (index % 2 * 4) & 15;
 }
@@ -60,14 +65,14 @@ int64_t isn_load_integer(isonn_type type, const void *data, size_t index) {
     switch (type) {
     case ISONN_INT8: return ((const int8_t *)data)[index];
     case ISONN_UINT8: return ((const uint8_t *)data)[index];
-    case ISONN_INT16: return ((const int16_t *)data)[index];
-    case ISONN_UINT16: return ((const uint16_t *)data)[index];
-    case ISONN_INT32: return ((const int32_t *)data)[index];
-    case ISONN_UINT32: return ((const uint32_t *)data)[index];
+    case ISONN_INT16: return LOAD(int16_t);
+    case ISONN_UINT16: return LOAD(uint16_t);
+    case ISONN_INT32: return LOAD(int32_t);
+    case ISONN_UINT32: return LOAD(uint32_t);
     case ISONN_BOOL: return ((const uint8_t *)data)[index] != 0;
     case ISONN_INT4: return (load_nibble(data, index) ^ 8) - 8;
     case ISONN_UINT4: return load_nibble(data, index);
-    default: return ((const int64_t *)data)[index];
+    default: return LOAD(int64_t);
     }
 }
 
@@ -89,11 +94,11 @@ void isn_store_integer(isonn_type type, void *data, size_t index, int64_t value)
 
 double isn_load_real(isonn_type type, const void *data, size_t index) {
     switch (type) {
-    case ISONN_FLOAT32: return ((const float *)data)[index];
-    case ISONN_FLOAT64: return ((const double *)data)[index];
-    case ISONN_FLOAT16: return isn_float_from_half(((const uint16_t *)data)[index]);
-    case ISONN_BFLOAT16: return isn_float_from_bfloat(((const uint16_t *)data)[index]);
-    case ISONN_UINT64: return (double)((const uint64_t *)data)[index];
+    case ISONN_FLOAT32: return LOAD(float);
+    case ISONN_FLOAT64: return LOAD(double);
+    case ISONN_FLOAT16: return isn_float_from_half(LOAD(uint16_t));
+    case ISONN_BFLOAT16: return isn_float_from_bfloat(LOAD(uint16_t));
+    case ISONN_UINT64: return (double)LOAD(uint64_t);
     default: return (double)isn_load_integer(type, data, index);
     }
 }

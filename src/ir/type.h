@@ -25,7 +25,8 @@ static inline bool isn_type_is_8bit(isonn_type type) {
     return type == ISONN_INT8 || type == ISONN_UINT8;
 }
 
-/* Element `index` of an array of an integer type or bool. Stores keep the low bits. */
+/* Element `index` of an array of an integer type or bool. Loads take any alignment, and stores keep
+ * the low bits. */
 int64_t isn_load_integer(isonn_type type, const void *data, size_t index);
 void isn_store_integer(isonn_type type, void *data, size_t index, int64_t value);
 

@@ -27,12 +27,18 @@ isn_buffer_id isn_schedule_tensor(isn_schedule *schedule, const isn_tensor *tens
     if (!tensor)
         return ISN_NO_BUFFER;
     isn_buffer_id *id = &schedule->tensor_buffers[tensor->id];
-    if (*id == ISN_NO_BUFFER)
-        *id = add_buffer(schedule,
-                         (isn_buffer){.tensor = tensor,
-                                      .bytes = isn_tensor_bytes(tensor),
-                                      .storage = tensor->data ? ISN_IN_CONSTANT : ISN_IN_ARENA,
-                                      .data = tensor->data});
+    if (*id != ISN_NO_BUFFER)
+        return *id;
+    const void *data = tensor->data;
+    if (!isn_tensor_is_aligned(tensor)) {
+        data = isn_region_copy(&schedule->region, data, isn_tensor_bytes(tensor));
+        schedule->is_out_of_memory |= !data;
+    }
+    *id =
+        add_buffer(schedule, (isn_buffer){.tensor = tensor,
+                                          .bytes = isn_tensor_bytes(tensor),
+                                          .storage = tensor->data ? ISN_IN_CONSTANT : ISN_IN_ARENA,
+                                          .data = data});
     return *id;
 }
 

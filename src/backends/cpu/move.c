@@ -239,13 +239,17 @@ static isonn_status lower_gather(isn_lowering *lowering) {
                                       node->inputs[1]->type == ISONN_INT64,
                                       ((const isn_gather_attrs *)node->attrs)->wrap_negative};
     const size_t rows = geometry.batches * geometry.outer * geometry.count;
+    /* The kernel copies bytes, so a misaligned table needs no aligned copy. */
+    const isn_tensor *table = node->inputs[0];
+    const isn_slot source = isn_tensor_is_aligned(table)
+                                ? isn_cpu_read(lowering, table)
+                                : isn_cpu_constant(lowering, table->data, isn_tensor_bytes(table));
     return isn_cpu_add_step(
         lowering,
         &(isn_step){.name = "gather",
                     .kernel = isn_gather_kernel,
                     .params = &params,
-                    ISN_SLOTS(isn_cpu_read(lowering, node->inputs[0]),
-                              isn_cpu_read(lowering, node->inputs[1]),
+                    ISN_SLOTS(source, isn_cpu_read(lowering, node->inputs[1]),
                               isn_cpu_write(lowering, node->outputs[0])),
                     .rows = rows,
                     .grain = isn_cpu_grain(lowering, rows, 4 + (double)params.item_bytes / 8, 1)},

@@ -117,6 +117,9 @@ static isonn_status import_model(isn_onnx_importer *importer) {
     ISN_TRY(isn_onnx_import_nodes(&scope, main.nodes));
     for (size_t i = 0; i < main.outputs.count; i++)
         ISN_TRY(import_output(&scope, main.outputs.items[i]));
+    const isn_module *module = importer->module;
+    for (size_t i = 0; i < module->graph_count && module->problem_count == 0; i++)
+        ISN_TRY(isn_onnx_align_constants(module->graphs[i]));
     return ISONN_OK;
 }
 

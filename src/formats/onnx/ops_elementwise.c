@@ -63,7 +63,11 @@ static isonn_status import_cast(isn_onnx_call *call) {
     isn_onnx_choice(call, "round_mode", "up down nearest", 0);
     const isonn_type type = call->inputs[1] ? call->inputs[1]->type : target_type(call);
     ISN_ONNX_VALID(call, type, "has no type to cast to");
-    return isn_onnx_return(call, isn_emit_cast(call->graph, call->inputs[0], type));
+    isn_tensor *x = call->inputs[0];
+    if (isn_type_bits(type) == 4 &&
+        isn_type_is_float(x->type)) /* these wrap, and do not saturate */
+        x = isn_emit_cast(call->graph, x, ISONN_INT32);
+    return isn_onnx_return(call, isn_emit_cast(call->graph, x, type));
 }
 
 static isonn_status import_bit_cast(isn_onnx_call *call) {

@@ -23,6 +23,9 @@ enum {
     FIELD_DATA_LOCATION = 14
 };
 
+/* From this size on, data is not copied just because it is misaligned. */
+#define LARGE_TENSOR_BYTES 4096
+
 /* SparseTensorProto's. */
 enum {
     SPARSE_VALUES = 1,
@@ -192,7 +195,37 @@ isonn_status isn_onnx_read_tensor(isn_onnx_importer *importer, isn_graph *graph,
     ISN_TRY(graph->status);
     (*tensor)->shape = described.shape;
     isn_tensor_set_name(graph, *tensor, (const char *)stored.name.data, stored.name.size);
-    isn_tensor_borrow_data(graph, *tensor, data.data, data.size);
+    if (data.size >= LARGE_TENSOR_BYTES && data.size == isn_tensor_bytes(&described))
+        (*tensor)->data = data.data;
+    else
+        isn_tensor_borrow_data(graph, *tensor, data.data, data.size);
+    return graph->status;
+}
+
+static bool is_read_as_weights(const isn_use *use) {
+    const isn_node *node = use->node;
+    const size_t input = (size_t)(use - node->uses);
+    switch (node->op) {
+    case ISN_OP_TRANSPOSE_CONV: return input == 1 && !isn_node_input(node, 3);
+    case ISN_OP_CONV:
+    case ISN_OP_FULLY_CONNECTED: return input == 1;
+    case ISN_OP_GATHER: return input == 0;
+    default: return node->op == ISN_OP_SHAPE;
+    }
+}
+
+isonn_status isn_onnx_align_constants(isn_graph *graph) {
+    for (size_t i = 0; i < graph->tensor_count; i++) {
+        isn_tensor *tensor = graph->tensors[i];
+        bool may_stay = true;
+        ISN_FOR_EACH_USE(use, tensor)
+            may_stay &= is_read_as_weights(use);
+        if (may_stay || isn_tensor_is_aligned(tensor))
+            continue;
+        const isn_tensor in_file = *tensor;
+        isn_tensor_borrow_data(graph, tensor, in_file.data, isn_tensor_bytes(tensor));
+        isn_module_evict(graph->module, &in_file);
+    }
     return graph->status;
 }
 

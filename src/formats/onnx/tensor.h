@@ -14,6 +14,10 @@ isonn_status isn_onnx_read_tensor(isn_onnx_importer *importer, isn_graph *graph,
 isonn_status isn_onnx_read_sparse_tensor(isn_onnx_importer *importer, isn_graph *graph,
                                          isn_bytes message, isn_bytes *name, isn_tensor **tensor);
 
+/* The format puts data at any offset. Once a graph is complete, this copies each misaligned
+ * constant that is read as anything but weights. */
+isonn_status isn_onnx_align_constants(isn_graph *graph);
+
 /* Where a tensor's external_data entries say that it is. */
 typedef struct isn_onnx_external {
     isn_bytes location, offset, length; /* as text */

@@ -5,6 +5,7 @@
 #include "ir/graph.h"
 #include "ir/ops/groups.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #define FIXED_ONE (1 << ISN_RESIZE_FRACTION_BITS)
@@ -240,6 +241,8 @@ static isonn_status infer_resize(isn_node *node) {
                       "has both sizes and scales");
     const isn_tensor *region = given(node, ISN_RESIZE_REGION);
     const bool crops = ((const isn_resize_attrs *)node->attrs)->coordinates == ISN_COORDINATES_CROP;
+    const bool aligns =
+        ((const isn_resize_attrs *)node->attrs)->coordinates == ISN_COORDINATES_ALIGN_CORNERS;
     const bool is_known = (sizes ? sizes : scales)->data && (!crops || !region || region->data);
     isn_shape *y = &node->outputs[0]->shape;
     *y = node->inputs[0]->shape;
@@ -252,6 +255,13 @@ static isonn_status infer_resize(isn_node *node) {
         ISN_REQUIRE(!(size > INT32_MAX), ISONN_ERROR_LIMIT, "size %g is past the limit of %d", size,
                     INT32_MAX);
         ISN_REQUIRE_VALID(*dim != 0 || !(size > 0), "an empty axis cannot grow");
+        /* ONNX's own tests put the far corner at the fractional size, and runtimes at the whole
+         * one. */
+        ISN_REQUIRE_SUPPORTED(
+            sizes || !aligns || !(size > 1) || (double)scale * (double)*dim < size * (1 + 1e-5),
+            "aligned corners with a scale that gives no whole size (%g of %" PRId64
+            ") are not supported, since runtimes disagree on them; give sizes",
+            scale, *dim);
         *dim = isnan(size) ? ISONN_UNKNOWN : (int64_t)size;
     }
     return ISONN_OK;
