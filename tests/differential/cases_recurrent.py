@@ -15,7 +15,7 @@ class Layer:
     """The sizes and tensors of one case. Its weights keep sums near 1."""
 
     plainest = values.NONE
-    may_merge = True
+    may_merge = may_have_two_inputs = True
 
     def __init__(self, model, rng, kind, time_major=None):
         self.model, self.rng, self.kind = model, rng, kind
@@ -163,7 +163,8 @@ def basic_lstm(model, rng, op, kind):
 def add_both(layer, op, inputs, make_aux_weights, name, **more):
     """The auxiliary input is absent, has weights, or is the backward direction's own input."""
     has_weights, merges = one_in(layer.rng, 3), layer.may_merge and one_in(layer.rng, 2)
-    aux = layer.input(layer.depth) if has_weights or one_in(layer.rng, 2) else None
+    has_aux = has_weights or (layer.may_have_two_inputs and one_in(layer.rng, 2))
+    aux = layer.input(layer.depth) if has_aux else None
     weights = make_aux_weights(
         lambda: layer.weights(layer.units, layer.depth) if has_weights else None
     )
@@ -201,6 +202,7 @@ def rnn(model, rng, op, kind):
         model.apply(op, inputs, "float32", SequenceRNNOptions=layer.options(timeMajor=time_major))
     else:
         inputs += layer.rnn()
+        layer.may_have_two_inputs = time_major  # otherwise TensorFlow ignores the second
         name = "BidirectionalSequenceRNNOptions"
         add_both(layer, op, inputs, lambda make: [make(), make()], name, timeMajor=time_major)
 
