@@ -45,6 +45,15 @@ isn_permutation isn_permutation_swap(int rank) {
     return order;
 }
 
+isn_tensor *isn_emit_permuted_list(isn_graph *graph, isn_tensor *list, isn_permutation order,
+                                   isn_tensor *output) {
+    int64_t places[ISONN_MAX_RANK];
+    for (int axis = 0; axis < order.rank; axis++)
+        places[axis] = order.axis[axis];
+    return isn_emit_gather(graph, list, isn_emit_integers(graph, places, (size_t)order.rank), 0,
+                           output);
+}
+
 isn_tensor *isn_emit_permuted(isn_graph *graph, isn_tensor *x, isn_permutation order) {
     const isn_node *earlier = isn_producer(x, ISN_OP_TRANSPOSE);
     if (earlier && isn_node_keeps_encoding(earlier)) {
@@ -53,6 +62,11 @@ isn_tensor *isn_emit_permuted(isn_graph *graph, isn_tensor *x, isn_permutation o
     }
     if (isn_permutation_equal(order, isn_permutation_identity(order.rank)))
         return x;
+    const isn_node *fill = isn_producer(x, ISN_OP_BROADCAST);
+    if (fill && fill->inputs[0]->shape.rank == 0 && fill->inputs[1]->shape.rank == 1)
+        return isn_emit_fill(graph, fill->inputs[0],
+                             isn_emit_permuted_list(graph, fill->inputs[1], order, NULL),
+                             isn_emit_tensor_like(graph, x));
     return isn_emit_transpose(graph, x, order, NULL);
 }
 
@@ -181,23 +195,31 @@ static bool find_places(const isn_shape *from, const isn_shape *to, isn_permutat
     return left == right && taken == sources.rank;
 }
 
-static bool permute_reshape(const isn_node *node, isn_permutation order,
-                            isn_permuted_node *permuted) {
-    const isn_shape *from = &node->inputs[0]->shape, *to = &node->outputs[0]->shape;
+bool isn_commute_reshape(const isn_shape *from, const isn_shape *to, isn_permutation order,
+                         isn_shape *between, isn_permutation *result) {
     int keys[ISONN_MAX_RANK];
     if (!isn_shape_can_be_named(from) || !isn_shape_can_be_named(to) ||
         !find_places(from, to, order, keys))
         return false;
-    int64_t dims[ISONN_MAX_RANK];
-    permuted->result = (isn_permutation){to->rank};
+    *result = (isn_permutation){to->rank};
+    *between = *to;
     for (int axis = 0; axis < to->rank; axis++) {
-        int *place = &permuted->result.axis[axis];
+        int *place = &result->axis[axis];
         for (int other = 0; other < to->rank; other++)
             *place += keys[other] < keys[axis] || (keys[other] == keys[axis] && other < axis);
-        dims[*place] = to->dim[axis];
+        between->dim[*place] = to->dim[axis];
     }
+    return true;
+}
+
+static bool permute_reshape(const isn_node *node, isn_permutation order,
+                            isn_permuted_node *permuted) {
+    isn_shape shape;
+    if (!isn_commute_reshape(&node->inputs[0]->shape, &node->outputs[0]->shape, order, &shape,
+                             &permuted->result))
+        return false;
     ((isn_reshape_attrs *)permuted->attrs)->zero_copies = false;
-    permuted->inputs[1] = isn_emit_integers(node->graph, dims, (size_t)to->rank);
+    permuted->inputs[1] = isn_emit_integers(node->graph, shape.dim, (size_t)shape.rank);
     return true;
 }
 
@@ -229,14 +251,10 @@ static bool permute_resize(const isn_node *node, isn_permutation order, isn_resi
 }
 
 static bool permute_tile(const isn_node *node, isn_permutation order, isn_permuted_node *permuted) {
-    const isn_permutation inverse = isn_permutation_inverse(order);
-    int64_t places[ISONN_MAX_RANK];
-    for (int axis = 0; axis < order.rank; axis++)
-        places[axis] = inverse.axis[axis];
     if (node->inputs[1]->shape.rank != 1)
         return false;
-    isn_tensor *list = isn_emit_integers(node->graph, places, (size_t)order.rank);
-    permuted->inputs[1] = isn_emit_gather(node->graph, node->inputs[1], list, 0, NULL);
+    permuted->inputs[1] =
+        isn_emit_permuted_list(node->graph, node->inputs[1], isn_permutation_inverse(order), NULL);
     return true;
 }
 

@@ -12,8 +12,17 @@ bool isn_permutation_equal(isn_permutation a, isn_permutation b);
 /* The one that swaps the last two axes. */
 isn_permutation isn_permutation_swap(int rank);
 
+/* The entries of a list that has one for each axis, in `order`. */
+isn_tensor *isn_emit_permuted_list(isn_graph *graph, isn_tensor *list, isn_permutation order,
+                                   isn_tensor *output);
+
 /* A TRANSPOSE of x, merged with one that wrote x; or no node at all, if they cancel. */
 isn_tensor *isn_emit_permuted(isn_graph *graph, isn_tensor *x, isn_permutation order);
+
+/* Whether a transpose by `order` to shape `from`, and then a reshape to `to`, could be a reshape
+ * and then a transpose. If so, gives the shape between those and the second's permutation. */
+bool isn_commute_reshape(const isn_shape *from, const isn_shape *to, isn_permutation order,
+                         isn_shape *between, isn_permutation *result);
 
 /* How many of the node's first inputs would be transposed with it; 0 if it cannot be. */
 size_t isn_permutable_operands(const isn_node *node);

@@ -32,17 +32,6 @@ isonn_status isn_rewrite_graph(isn_graph *graph, isn_rewrite *rewrite, void *con
     return ISONN_OK;
 }
 
-isonn_status isn_rewrite_with_table(isn_graph *graph, isn_rewrite *rewrite, size_t entry_size) {
-    const isonn_allocator *allocator = graph->region.allocator;
-    isn_tensor_table table = {isn_allocate_zeroed(allocator, graph->tensor_count, entry_size),
-                              graph->tensor_count};
-    if (!table.entries)
-        return ISONN_ERROR_MEMORY;
-    const isonn_status status = isn_rewrite_graph(graph, rewrite, &table);
-    isn_release(allocator, table.entries);
-    return status;
-}
-
 isn_node *isn_producer(const isn_tensor *tensor, isn_op op) {
     isn_node *node = tensor ? tensor->producer : NULL;
     return node && node->op == op && is_verified(node) ? node : NULL;
@@ -106,7 +95,7 @@ isn_node *isn_try_node(isn_graph *graph, isn_op op, const void *attrs, isn_tenso
 static void drop(isn_node *node, int depth) {
     if (!node || depth == 0 || node->def->flags & ISN_OP_HAS_EFFECTS)
         return;
-    for (size_t i = 0; i < node->output_count; i++) {
+    for (size_t i = node->output_count; i-- > 0;) {
         const isn_tensor *output = node->outputs[i];
         if (output->producer == node && (output->uses || output->is_output))
             return;

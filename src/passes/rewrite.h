@@ -28,17 +28,9 @@ isonn_status isn_widen_floats(isn_graph *graph);
 
 typedef void isn_rewrite(isn_node *node, void *context);
 
-/* Calls `rewrite` on each node in order, with the graph set to build in front of it. Nodes that it
- * adds are not visited, and nor are those with effects or with an operand of unknown rank. */
+/* Calls `rewrite` on each node in order, with the graph set to build in front of it. It passes over
+ * nodes with effects, or with an operand of unknown rank. */
 isonn_status isn_rewrite_graph(isn_graph *graph, isn_rewrite *rewrite, void *context);
-
-/* The same, with a zeroed table of `entry_size` bytes for each tensor that the graph has now. */
-typedef struct isn_tensor_table {
-    void *entries;
-    size_t count;
-} isn_tensor_table;
-
-isonn_status isn_rewrite_with_table(isn_graph *graph, isn_rewrite *rewrite, size_t entry_size);
 
 /* ---- Matching ---- */
 

@@ -1,5 +1,7 @@
 /* Moves a DEQUANTIZE past the operators that only pick values, which then work on the integers.
  * That brings it up to the arithmetic that it belongs to, and keeps embedding tables quantized. */
+#include "ir/ops/convert.h"
+#include "ir/ops/index.h"
 #include "ir/ops/resize.h"
 #include "passes/rewrite.h"
 
@@ -27,6 +29,38 @@ static bool only_picks(const isn_node *node) {
     }
 }
 
+/* A table's scales or zero points as floats that broadcast to what a GATHER takes from it. */
+static isn_tensor *gather_like(const isn_node *node, const isn_tensor *table, isonn_type type,
+                               const void *values) {
+    isn_shape shape = {table->shape.rank, {1, 1, 1, 1, 1, 1, 1, 1}};
+    shape.dim[table->quant.axis] = (int64_t)table->quant.count;
+    isn_graph *graph = node->graph;
+    isn_tensor *all =
+        isn_emit_cast(graph, isn_emit_constant(graph, type, shape, values), ISONN_FLOAT32);
+    const int axis = ((const isn_gather_attrs *)node->attrs)->axis;
+    isn_tensor *indices = node->inputs[1];
+    if (table->quant.axis != (axis < 0 ? axis + shape.rank : axis)) {
+        const isn_shape single = {indices->shape.rank, {1, 1, 1, 1, 1, 1, 1, 1}};
+        indices = isn_emit_constant(graph, ISONN_INT64, single, &(int64_t){0});
+    }
+    return isn_emit(graph, ISN_OP_GATHER, node->attrs, ISN_TENSORS(all, indices), NULL);
+}
+
+/* Rows of a table with a scale for each row or column are dequantized as arithmetic. */
+static void gather_with_scales(isn_node *node, isn_tensor *table) {
+    isn_graph *graph = node->graph;
+    if (((const isn_gather_attrs *)node->attrs)->batch_axes != 0 ||
+        node->outputs[0]->type != ISONN_FLOAT32 || isn_type_bits(table->type) > 16)
+        return;
+    isn_tensor *rows =
+        isn_emit(graph, ISN_OP_GATHER, node->attrs, ISN_TENSORS(table, node->inputs[1]), NULL);
+    rows = isn_emit_cast(graph, rows, ISONN_FLOAT32);
+    isn_tensor *zeros = gather_like(node, table, ISONN_INT32, table->quant.zero_points);
+    isn_tensor *scales = gather_like(node, table, ISONN_FLOAT32, table->quant.scales);
+    rows = isn_emit(graph, ISN_OP_SUB, NULL, ISN_TENSORS(rows, zeros), NULL);
+    isn_try_replace(node, ISN_OP_MUL, NULL, ISN_TENSORS(rows, scales));
+}
+
 static void sink(isn_node *node, void *context) {
     (void)context;
     isn_graph *graph = node->graph;
@@ -36,6 +70,10 @@ static void sink(isn_node *node, void *context) {
     isn_tensor *x = dequantize->inputs[0], *inputs[MAX_PICKING_INPUTS] = {x};
     if (node->op == ISN_OP_SHAPE) {
         isn_change_input(node, 0, x);
+        return;
+    }
+    if (node->op == ISN_OP_GATHER && x->quant.count > 1 && x->data) {
+        gather_with_scales(node, x);
         return;
     }
     const bool follows_axis = x->quant.count > 1 && node->op == ISN_OP_TRANSPOSE;

@@ -11,15 +11,26 @@ static const isn_node *transpose_before(const isn_tensor *x) {
     return node && isn_node_keeps_encoding(node) && !x->data ? node : NULL;
 }
 
-/* Marks each tensor from which a transpose could sink into another one. */
-static void mark_paths(const isn_graph *graph, bool *leads_on) {
+/* What a transpose would meet if it sank on from a tensor. */
+typedef struct outlook {
+    bool meets_transpose;
+    isn_permutation order; /* of that one; rank 0 if the axes change on the way */
+} outlook;
+
+static void look_ahead(const isn_graph *graph, outlook *outlooks) {
     for (const isn_node *node = graph->last; node; node = node->previous) {
-        bool passes = node->op == ISN_OP_TRANSPOSE;
-        const size_t operands = passes ? 1 : isn_permutable_operands(node);
-        for (size_t i = 0; i < node->output_count; i++)
-            passes |= leads_on[node->outputs[i]->id];
-        for (size_t i = 0; passes && i < operands; i++)
-            leads_on[node->inputs[i]->id] = true;
+        outlook ahead = {node->op == ISN_OP_TRANSPOSE};
+        const size_t operands = ahead.meets_transpose ? 1 : isn_permutable_operands(node);
+        if (ahead.meets_transpose)
+            ahead.order = isn_transpose_permutation_of(node);
+        for (size_t i = 0; i < node->output_count && !ahead.meets_transpose; i++)
+            ahead = outlooks[node->outputs[i]->id];
+        for (size_t i = 0; ahead.meets_transpose && i < operands; i++) {
+            outlook *own = &outlooks[node->inputs[i]->id];
+            own->meets_transpose = true;
+            if (node->op != ISN_OP_RESHAPE && node->inputs[i]->shape.rank == ahead.order.rank)
+                own->order = ahead.order;
+        }
     }
 }
 
@@ -78,7 +89,25 @@ static const isn_node *leading_transpose(const isn_node *node, size_t operands) 
     return best;
 }
 
-static void sink_through(isn_node *node, const bool *leads_on) {
+/* A channel shuffle merges axes that only its own transpose brings together. That one then stays,
+ * and takes in the transpose that lies ahead, whose inverse goes on to cancel it. */
+static void fetch_through_reshape(isn_node *node, isn_permutation ahead) {
+    isn_graph *graph = node->graph;
+    isn_tensor *x = node->inputs[0];
+    const isn_shape *shape = &node->outputs[0]->shape;
+    isn_shape unused, turned = *shape;
+    isn_permutation order;
+    if (ahead.rank <= 0 || !is_read_only_by(x, node) || !isn_node_keeps_encoding(node) ||
+        !isn_commute_reshape(shape, &x->shape, isn_permutation_inverse(ahead), &unused, &order))
+        return;
+    for (int axis = 0; axis < ahead.rank; axis++)
+        turned.dim[axis] = shape->dim[ahead.axis[axis]];
+    x = isn_emit_permuted(graph, x, isn_permutation_inverse(order));
+    x = isn_emit_reshape(graph, x, isn_emit_integers(graph, turned.dim, (size_t)turned.rank), NULL);
+    isn_replace_output(node, 0, isn_emit_permuted(graph, x, isn_permutation_inverse(ahead)));
+}
+
+static void sink_through(isn_node *node, const outlook *outlooks) {
     isn_graph *graph = node->graph;
     const size_t operands = isn_permutable_operands(node);
     const isn_node *transpose = leading_transpose(node, operands);
@@ -88,10 +117,13 @@ static void sink_through(isn_node *node, const bool *leads_on) {
     const isn_origin origin = transpose->origin;
     bool is_worthwhile = sinks_for_free(node, operands, order);
     for (size_t i = 0; i < node->output_count; i++)
-        is_worthwhile |= leads_on[node->outputs[i]->id];
+        is_worthwhile |= outlooks[node->outputs[i]->id].meets_transpose;
     isn_permuted_node permuted;
-    if (!is_worthwhile || !isn_permute_node(node, order, &permuted))
+    if (!is_worthwhile || !isn_permute_node(node, order, &permuted)) {
+        if (node->op == ISN_OP_RESHAPE)
+            fetch_through_reshape(node, outlooks[node->outputs[0]->id].order);
         return;
+    }
     for (size_t i = 0; i < operands; i++)
         permuted.inputs[i] = undo(graph, node->inputs[i], order);
     const isn_node *sunk = isn_try_node(graph, node->op, permuted.attrs, permuted.inputs,
@@ -118,14 +150,11 @@ static void absorb_into_product(isn_node *node) {
 }
 
 static void measure_earlier(isn_node *node, const isn_node *transpose) {
+    isn_graph *graph = node->graph;
+    isn_tensor *shape = isn_emit(graph, ISN_OP_SHAPE, NULL, transpose->inputs, 1,
+                                 isn_emit_tensor_like(graph, node->outputs[0]));
     const isn_permutation order = isn_transpose_permutation_of(transpose);
-    int64_t axes[ISONN_MAX_RANK];
-    for (int axis = 0; axis < order.rank; axis++)
-        axes[axis] = order.axis[axis];
-    isn_tensor *shape = isn_emit(node->graph, ISN_OP_SHAPE, NULL, transpose->inputs, 1,
-                                 isn_emit_tensor_like(node->graph, node->outputs[0]));
-    isn_tensor *places = isn_emit_integers(node->graph, axes, (size_t)order.rank);
-    isn_try_replace(node, ISN_OP_GATHER, NULL, ISN_TENSORS(shape, places));
+    isn_replace_output(node, 0, isn_emit_permuted_list(graph, shape, order, NULL));
 }
 
 static void merge(isn_node *node) {
@@ -148,12 +177,12 @@ static void sink(isn_node *node, void *context) {
 }
 
 isonn_status isn_sink_transposes(isn_graph *graph) {
-    bool *leads_on =
-        isn_allocate_zeroed(graph->region.allocator, graph->tensor_count, sizeof(bool));
-    if (!leads_on)
+    const isonn_allocator *allocator = graph->region.allocator;
+    outlook *outlooks = isn_allocate_zeroed(allocator, graph->tensor_count, sizeof *outlooks);
+    if (!outlooks)
         return ISONN_ERROR_MEMORY;
-    mark_paths(graph, leads_on);
-    const isonn_status status = isn_rewrite_graph(graph, sink, leads_on);
-    isn_release(graph->region.allocator, leads_on);
+    look_ahead(graph, outlooks);
+    const isonn_status status = isn_rewrite_graph(graph, sink, outlooks);
+    isn_release(allocator, outlooks);
     return status;
 }

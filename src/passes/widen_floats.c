@@ -25,7 +25,7 @@ static bool should_widen(const isn_node *node, isn_tensor *const *twins) {
 }
 
 static void widen(isn_node *node, void *context) {
-    isn_tensor **twins = ((isn_tensor_table *)context)->entries;
+    isn_tensor **twins = context;
     isn_graph *graph = node->graph;
     if (!should_widen(node, twins))
         return;
@@ -51,5 +51,11 @@ static void widen(isn_node *node, void *context) {
 }
 
 isonn_status isn_widen_floats(isn_graph *graph) {
-    return isn_rewrite_with_table(graph, widen, sizeof(isn_tensor *));
+    const isonn_allocator *allocator = graph->region.allocator;
+    isn_tensor **twins = isn_allocate_zeroed(allocator, graph->tensor_count, sizeof(isn_tensor *));
+    if (!twins)
+        return ISONN_ERROR_MEMORY;
+    const isonn_status status = isn_rewrite_graph(graph, widen, twins);
+    isn_release(allocator, twins);
+    return status;
 }

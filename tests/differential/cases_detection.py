@@ -23,7 +23,7 @@ def suppression(model, rng, op, kind):
 
 
 def detector_inputs(model, rng, kind, count, columns):
-    """A box's classes differ in score, since TensorFlow leaves the order of ties among them open."""
+    """A box's classes differ in score, since TensorFlow leaves the order of their ties open."""
     scores = np.stack([rng.permutation(256)[:columns] for _ in range(count)])[None]
     encodings = values.array(rng, "uint8", [1, count, pick(rng, 4, 6)])
     anchors = values.array(rng, "uint8", [count, 4], 20, 255)
