@@ -2,6 +2,7 @@
 """Compares isonn with TensorFlow's reference kernels on whole .tflite models, fed seeded noise."""
 
 import argparse
+import struct
 import sys
 import tempfile
 from pathlib import Path
@@ -12,6 +13,8 @@ import values
 from model import Model
 from run import add_command_options, run_isonn
 
+VERSION_FIELD = 8
+
 
 def noise(rng, dtype, shape):
     """Wide integers are likely to be indices, so they are kept small."""
@@ -20,16 +23,28 @@ def noise(rng, dtype, shape):
     return values.array(rng, dtype, shape, *((0, 9) if np.dtype(dtype).itemsize > 2 else ()))
 
 
+def without_versions(content):
+    """The reference's list of kernels refuses recent versions that its kernels do compute."""
+    patched = bytearray(content)
+    model = oracle.schema.Model.GetRootAs(patched)
+    for index in range(model.OperatorCodesLength()):
+        table = model.OperatorCodes(index)._tab
+        if offset := table.Offset(VERSION_FIELD):
+            struct.pack_into("<i", patched, table.Pos + offset, 1)
+    return bytes(patched)
+
+
 def compare(path, options):
     content, rng, model = path.read_bytes(), np.random.default_rng(options.seed), Model()
     model.tolerance = options.tolerance
     try:
-        interpreter = oracle.open_model(content)
+        accepted = without_versions(content)
+        interpreter = oracle.open_model(accepted)
         shapes = [[int(size) for size in shape.split("x")] for shape in options.shape]
         for place, index in enumerate(map(int, interpreter.InputIndices())):
             shape = shapes[place] if place < len(shapes) else interpreter.TensorSize(index, 0)
             model.input_arrays.append(noise(rng, interpreter.TensorType(index, 0), shape))
-        (wanted,) = oracle.run(content, [model.input_arrays])
+        (wanted,) = oracle.run(accepted, [model.input_arrays])
     except (oracle.RefusedError, ValueError) as error:
         return f"TensorFlow refuses it: {error}"
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,2 +1,11 @@
 add_executable(operator_tables ${CMAKE_CURRENT_LIST_DIR}/operator_tables.c)
 target_link_libraries(operator_tables PRIVATE isonn_internal)
+
+find_library(ZIP_LIBRARY zip)
+if(ZIP_LIBRARY)
+  target_link_libraries(test_nnpackage PRIVATE ${ZIP_LIBRARY})
+else()
+  message(STATUS "libzip is missing: test_nnpackage is skipped")
+  set_target_properties(test_nnpackage PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_tests_properties(test_nnpackage PROPERTIES DISABLED ON)
+endif()
