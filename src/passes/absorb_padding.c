@@ -2,7 +2,7 @@
  * the convolution before it, where that gives the same bits. */
 #include "ir/ops/conv.h"
 #include "ir/ops/pool.h"
-#include "passes/rewrite.h"
+#include "passes/permute.h"
 
 /* More than any window uses, and small enough that sums of amounts fit a window's fields. */
 #define MAX_AMOUNT (1 << 20)
@@ -83,7 +83,27 @@ static bool can_absorb(const isn_node *node, const isn_node *pad, const isn_wind
            (attrs->count_padding || pads_nothing(&attrs->window));
 }
 
+/* A channels-first network may pad its input before the transpose at its start. */
+static void pad_after_transpose(isn_node *node) {
+    isn_graph *graph = node->graph;
+    const isn_node *transpose = isn_private_producer(node->inputs[0], ISN_OP_TRANSPOSE);
+    const isn_node *pad = transpose ? isn_private_producer(transpose->inputs[0], ISN_OP_PAD) : NULL;
+    if (!pad || !isn_node_keeps_encoding(transpose))
+        return;
+    const isn_permutation order = isn_transpose_permutation_of(transpose);
+    isn_permuted_node later;
+    if (!isn_permute_node(pad, isn_permutation_inverse(order), &later))
+        return;
+    graph->origin = pad->origin;
+    later.inputs[0] = isn_emit_permuted(graph, pad->inputs[0], order);
+    const isn_node *moved = isn_try_node(graph, ISN_OP_PAD, later.attrs, later.inputs,
+                                         later.input_count, pad->outputs, 1);
+    if (moved)
+        isn_change_input(node, 0, moved->outputs[0]);
+}
+
 static void absorb_before(isn_node *node) {
+    pad_after_transpose(node);
     const isn_node *pad = isn_producer(node->inputs[0], ISN_OP_PAD);
     isn_window *window = explicit_window(node);
     if (!pad || !window)

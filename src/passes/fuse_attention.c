@@ -139,18 +139,40 @@ static bool heads_agree(const isn_node *first, const isn_node *second) {
            (heads != 1 || isn_tensor_dim(second->outputs[0], -3) == 1);
 }
 
+/* Whether the operand is cut from a transposed tensor, as when q, k and v come packed. */
+static bool is_cut_from_transpose(const isn_tensor *x) {
+    for (int i = 0; i < MAX_WRAPPERS && x->producer; i++) {
+        const isn_op op = x->producer->op;
+        if (op != ISN_OP_SPLIT && op != ISN_OP_SLICE && op != ISN_OP_GATHER && op != ISN_OP_SQUEEZE)
+            return op == ISN_OP_TRANSPOSE;
+        x = x->producer->inputs[0];
+    }
+    return false;
+}
+
+/* Any transposes that this takes are ones that a later pass can cancel. */
+static bool prefers_sequence_first(const isn_node *node, const operand parts[3]) {
+    const isn_node *next = isn_tensor_sole_user(node->outputs[0]);
+    bool is_packed = next && next->op == ISN_OP_TRANSPOSE &&
+                     isn_permutation_equal(isn_transpose_permutation_of(next), heads_first);
+    for (size_t i = 0; i < 3; i++) {
+        if (isn_permutation_equal(parts[i].order, heads_first))
+            return true;
+        is_packed &= is_cut_from_transpose(parts[i].source);
+    }
+    return is_packed;
+}
+
 static void emit_attention(isn_node *node, const scores *found, const operand parts[3]) {
     isn_graph *graph = node->graph;
     const bool is_stack = parts[0].order.rank == 3;
-    int votes = 0;
-    for (size_t i = 0; i < 3; i++)
-        votes += isn_permutation_equal(parts[i].order, heads_first);
-    const isn_attention_attrs attrs = {.scale = (float)found->scale, .sequence_first = votes > 0};
+    const bool swaps = prefers_sequence_first(node, parts);
+    const isn_attention_attrs attrs = {.scale = (float)found->scale, .sequence_first = swaps};
     isn_tensor *inputs[4] = {[3] = emit_mask(graph, found)};
     for (size_t i = 0; i < 3; i++) {
         const isn_permutation order = parts[i].order;
         inputs[i] = isn_emit_permuted(graph, parts[i].source,
-                                      votes ? isn_permutation_then(order, heads_first) : order);
+                                      swaps ? isn_permutation_then(order, heads_first) : order);
         inputs[i] = is_stack ? isn_emit_unsqueeze(graph, inputs[i], 0, NULL) : inputs[i];
     }
     const isn_node *fused =
@@ -158,7 +180,7 @@ static void emit_attention(isn_node *node, const scores *found, const operand pa
     if (!fused)
         return;
     isn_tensor *y = fused->outputs[0];
-    y = votes ? isn_emit_transpose(graph, y, heads_first, NULL) : y;
+    y = swaps ? isn_emit_transpose(graph, y, heads_first, NULL) : y;
     isn_replace_output(node, 0, is_stack ? isn_emit_squeeze(graph, y, 0, NULL) : y);
 }
 

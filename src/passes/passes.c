@@ -11,7 +11,8 @@ typedef struct pass {
 } pass;
 
 /* Quantization is fused while weights are still integers. Patterns are sought before anything is
- * absorbed into their nodes, and attention before its transposes move. */
+ * absorbed into their nodes, attention before its transposes move, and norms both before and after.
+ */
 static const pass passes[] = {
     {"inline_branches", isn_inline_branches},
     {"widen_floats", isn_widen_floats},
@@ -22,6 +23,8 @@ static const pass passes[] = {
     {"merge_duplicates", isn_merge_duplicates},
     {"fuse_dilation", isn_fuse_dilation},
     {"fuse_attention", isn_fuse_attention},
+    {"fuse_norms", isn_fuse_norms},
+    {"fuse_group_norms", isn_fuse_group_norms},
     {"sink_transposes", isn_sink_transposes},
     {"view_transposes", isn_view_transposes},
     {"fold", isn_fold_graph, true},

@@ -14,6 +14,7 @@ isonn_status isn_absorb_padding(isn_graph *graph);
 isonn_status isn_fuse_activations(isn_graph *graph);
 isonn_status isn_fuse_attention(isn_graph *graph);
 isonn_status isn_fuse_dilation(isn_graph *graph);
+isonn_status isn_fuse_group_norms(isn_graph *graph);
 isonn_status isn_fuse_norms(isn_graph *graph);
 isonn_status isn_fuse_quantization(isn_graph *graph);
 isonn_status isn_inline_branches(isn_graph *graph);

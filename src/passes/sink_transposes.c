@@ -1,37 +1,85 @@
 /* Moves transposes toward the outputs until they cancel. A channels-first network, whose spatial
  * operators each arrive between two, then pays for them only at its ends. */
+#include "base/checked.h"
 #include "ir/ops/matmul.h"
 #include "passes/permute.h"
 
 /* A tensor with more readers than this counts as shared, without a look at them. */
 #define MAX_READERS 8
+/* Paths that part and meet again count their gains twice, so gains are capped. */
+#define MAX_GAIN 4
 
 static const isn_node *transpose_before(const isn_tensor *x) {
     const isn_node *node = isn_producer(x, ISN_OP_TRANSPOSE);
     return node && isn_node_keeps_encoding(node) && !x->data ? node : NULL;
 }
 
-/* What a transpose would meet if it sank on from a tensor. */
+static int count_long_axes(const isn_tensor *x) {
+    int count = 0;
+    for (int axis = 0; axis < x->shape.rank; axis++)
+        count += x->shape.dim[axis] != 1;
+    return count;
+}
+
+/* Whether turning an operand around is a cost worth counting: not so for a mask or a scale. */
+static bool is_heavy(const isn_tensor *x, const isn_node *node) {
+    return !x->data && count_long_axes(x) > 1 &&
+           count_long_axes(x) >= count_long_axes(node->outputs[0]);
+}
+
+/* What it would bring if a tensor came with a transpose still to be done. */
 typedef struct outlook {
-    bool meets_transpose;
-    isn_permutation order; /* of that one; rank 0 if the axes change on the way */
+    bool may_come_transposed;
+    bool is_needed_plain;  /* some reader would have the transpose done after all */
+    int cancelled;         /* transposes ahead, less those that other operands would need */
+    isn_permutation order; /* of the transposes ahead; rank 0 if the axes change on the way */
 } outlook;
 
-static void look_ahead(const isn_graph *graph, outlook *outlooks) {
-    for (const isn_node *node = graph->last; node; node = node->previous) {
-        outlook ahead = {node->op == ISN_OP_TRANSPOSE};
-        const size_t operands = ahead.meets_transpose ? 1 : isn_permutable_operands(node);
-        if (ahead.meets_transpose)
-            ahead.order = isn_transpose_permutation_of(node);
-        for (size_t i = 0; i < node->output_count && !ahead.meets_transpose; i++)
-            ahead = outlooks[node->outputs[i]->id];
-        for (size_t i = 0; ahead.meets_transpose && i < operands; i++) {
-            outlook *own = &outlooks[node->inputs[i]->id];
-            own->meets_transpose = true;
-            if (node->op != ISN_OP_RESHAPE && node->inputs[i]->shape.rank == ahead.order.rank)
-                own->order = ahead.order;
+/* Transposes saved, or if negative added, beyond the node's outputs. */
+static int gain_after(const isn_node *node, const outlook *outlooks) {
+    int gain = 0;
+    for (size_t i = 0; i < node->output_count; i++) {
+        const outlook *own = &outlooks[node->outputs[i]->id];
+        gain += own->cancelled - (own->is_needed_plain || node->outputs[i]->is_output);
+    }
+    return gain;
+}
+
+static void look_through(const isn_node *node, outlook *outlooks) {
+    const bool is_transpose = node->op == ISN_OP_TRANSPOSE;
+    const size_t operands = is_transpose ? 1 : isn_permutable_operands(node);
+    isn_permutation order = operands ? outlooks[node->outputs[0]->id].order : (isn_permutation){0};
+    int gain = is_transpose ? 1 : gain_after(node, outlooks);
+    if (is_transpose) {
+        const isn_permutation own = isn_transpose_permutation_of(node);
+        order = order.rank == own.rank ? isn_permutation_then(own, order) : own;
+    }
+    for (size_t i = 0; i < operands && !is_transpose; i++)
+        gain -=
+            !outlooks[node->inputs[i]->id].may_come_transposed && is_heavy(node->inputs[i], node);
+    for (size_t i = 0; i < node->input_count && node->op != ISN_OP_SHAPE; i++) {
+        const isn_tensor *x = node->inputs[i];
+        outlook *own = x ? &outlooks[x->id] : NULL;
+        if (own && (i >= operands || gain < 0)) {
+            own->is_needed_plain = true;
+        } else if (own) {
+            own->cancelled = ISN_MIN(own->cancelled + gain, MAX_GAIN);
+            if (node->op != ISN_OP_RESHAPE && x->shape.rank == order.rank)
+                own->order = order;
         }
     }
+}
+
+static void look_ahead(const isn_graph *graph, outlook *outlooks) {
+    ISN_FOR_EACH_NODE(node, graph) {
+        bool is_transposed = node->op == ISN_OP_TRANSPOSE;
+        for (size_t i = isn_permutable_operands(node); i-- > 0;)
+            is_transposed |= outlooks[node->inputs[i]->id].may_come_transposed;
+        for (size_t i = 0; i < node->output_count; i++)
+            outlooks[node->outputs[i]->id].may_come_transposed = is_transposed;
+    }
+    for (const isn_node *node = graph->last; node; node = node->previous)
+        look_through(node, outlooks);
 }
 
 static bool is_read_only_by(const isn_tensor *x, const isn_node *node) {
@@ -46,17 +94,21 @@ static bool is_single(const isn_tensor *x) {
     return isn_shape_product(&x->shape, 0, x->shape.rank) == 1;
 }
 
-/* Whether the operands' transposes can all go, to be replaced by the one after the node. */
-static bool sinks_for_free(const isn_node *node, size_t operands, isn_permutation order) {
+/* Whether sinking saves transposes, or costs none and lets the node meet its producer. */
+static bool is_worthwhile(const isn_node *node, size_t operands, isn_permutation order,
+                          const outlook *outlooks) {
+    int removed = 0, added = 0;
     for (size_t i = 0; i < operands; i++) {
         const isn_tensor *x = node->inputs[i];
         const isn_node *transpose = transpose_before(x);
-        if (!x->data && !is_single(x) &&
-            !(transpose && isn_permutation_equal(isn_transpose_permutation_of(transpose), order) &&
-              is_read_only_by(x, node)))
-            return false;
+        if (transpose && isn_permutation_equal(isn_transpose_permutation_of(transpose), order))
+            removed += is_read_only_by(x, node);
+        else
+            added += is_heavy(x, node) && !(transpose && is_read_only_by(x, node));
     }
-    return node->output_count == 1 && node->op != ISN_OP_TILE && node->op != ISN_OP_RESHAPE;
+    const int gain = gain_after(node, outlooks) + removed - added;
+    return gain > 0 ||
+           (gain == 0 && added == 0 && node->op != ISN_OP_TILE && node->op != ISN_OP_RESHAPE);
 }
 
 /* An operand as it was before `order`, which broadcasts alike. */
@@ -78,9 +130,7 @@ static const isn_node *leading_transpose(const isn_node *node, size_t operands) 
     int most_axes = -1;
     for (size_t i = 0; i < operands; i++) {
         const isn_tensor *x = node->inputs[i];
-        int axes = 0;
-        for (int axis = 0; axis < x->shape.rank; axis++)
-            axes += x->shape.dim[axis] != 1;
+        const int axes = count_long_axes(x);
         if (!x->data && (axes > most_axes || (axes == most_axes && !best))) {
             best = transpose_before(x);
             most_axes = axes;
@@ -115,11 +165,9 @@ static void sink_through(isn_node *node, const outlook *outlooks) {
         return;
     const isn_permutation order = isn_transpose_permutation_of(transpose);
     const isn_origin origin = transpose->origin;
-    bool is_worthwhile = sinks_for_free(node, operands, order);
-    for (size_t i = 0; i < node->output_count; i++)
-        is_worthwhile |= outlooks[node->outputs[i]->id].meets_transpose;
     isn_permuted_node permuted;
-    if (!is_worthwhile || !isn_permute_node(node, order, &permuted)) {
+    if (!is_worthwhile(node, operands, order, outlooks) ||
+        !isn_permute_node(node, order, &permuted)) {
         if (node->op == ISN_OP_RESHAPE)
             fetch_through_reshape(node, outlooks[node->outputs[0]->id].order);
         return;

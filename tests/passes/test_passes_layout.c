@@ -4,7 +4,7 @@
 #include "ir/ops/normalize.h"
 #include "ir/ops/pool.h"
 #include "ir/ops/reduce.h"
-#include "ir/ops/resize.h"
+#include "ir/ops/reshape.h"
 #include "ir/ops/unary.h"
 #include "passes/passes.h"
 #include "support/passes.h"
@@ -77,6 +77,37 @@ static void a_transpose_that_leads_nowhere_is_not_multiplied(void **state) {
     isn_tensor *x = to_first(graph, FLOAT_INPUT(graph, 2, 3, 4, 5));
     assert_becomes(graph, APPLY(graph, ADD, NULL, x, FLOAT_INPUT(graph, 2, 5, 3, 4)),
                    "TRANSPOSE ADD");
+}
+
+static void a_transpose_stays_out_of_a_residual_stream(void **state) {
+    isn_graph *graph = *state;
+    const isn_permutation swap = ISN_PERMUTATION(1, 0);
+    isn_tensor *y = isn_emit_transpose(graph, FLOAT_INPUT(graph, 4, 5), swap, NULL);
+    for (int i = 0; i < 2; i++)
+        y = APPLY(graph, ADD, NULL, y,
+                  APPLY(graph, FULLY_CONNECTED, NULL, y, FLOAT_WEIGHTS(graph, 4, 4)));
+    assert_becomes(graph, isn_emit_transpose(graph, y, swap, NULL),
+                   "TRANSPOSE FULLY_CONNECTED ADD FULLY_CONNECTED ADD TRANSPOSE");
+}
+
+static void padding_passes_the_first_transpose(void **state) {
+    isn_graph *graph = *state;
+    isn_tensor *amounts = ISN_EMIT_INTEGERS(graph, 0, 0, 0, 1, 0, 0, 2, 0);
+    isn_tensor *y = APPLY(graph, PAD, NULL, FLOAT_INPUT(graph, 1, 2, 3, 4), amounts);
+    assert_becomes(graph, channels_first_conv(graph, y, 3), "TRANSPOSE CONV TRANSPOSE");
+}
+
+static void group_norms_keep_the_channels_last(void **state) {
+    isn_graph *graph = *state;
+    const isn_permutation swap = ISN_PERMUTATION(0, 2, 1);
+    isn_tensor *x = to_first(graph, open_input(graph, ISONN_FLOAT32, ISN_SHAPE(2, 3, 4, 6), 7));
+    isn_tensor *y =
+        APPLY(graph, RESHAPE, &(isn_reshape_attrs){true}, x, ISN_EMIT_INTEGERS(graph, 0, 2, -1));
+    y = APPLY(graph, INSTANCE_NORM, NULL, isn_emit_transpose(graph, y, swap, NULL),
+              FLOAT_WEIGHTS(graph, 2), FLOAT_WEIGHTS(graph, 2));
+    y = isn_emit_reshape(graph, isn_emit_transpose(graph, y, swap, NULL),
+                         isn_emit_dims(graph, x, 0, INT64_MAX), NULL);
+    assert_becomes(graph, to_last(graph, y), "INSTANCE_NORM");
 }
 
 static void views_become_one(void **state) {
@@ -181,6 +212,9 @@ int main(void) {
         graph_test(a_channel_shuffle_keeps_one_transpose),
         graph_test(a_product_takes_transposes_as_flags),
         graph_test(a_transpose_that_leads_nowhere_is_not_multiplied),
+        graph_test(a_transpose_stays_out_of_a_residual_stream),
+        graph_test(padding_passes_the_first_transpose),
+        graph_test(group_norms_keep_the_channels_last),
         graph_test(views_become_one),
         graph_test(an_output_that_is_an_input_keeps_its_node),
         graph_test(known_dimensions_need_no_nodes),

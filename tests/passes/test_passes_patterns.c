@@ -137,6 +137,18 @@ static void attention_broadcasts_learned_queries(void **state) {
     assert_becomes(graph, PLAIN(MATMUL, weights, graph->inputs[0]), "ATTENTION");
 }
 
+static void packed_attention_needs_no_transposes(void **state) {
+    isn_graph *graph = *state;
+    isn_tensor *packed = open_input(graph, ISONN_FLOAT32, ISN_SHAPE(2, 5, 3, 2, 4), 3), *parts[3];
+    packed = isn_emit_transpose(graph, packed, ISN_PERMUTATION(2, 0, 3, 1, 4), NULL);
+    for (int i = 0; i < 3; i++)
+        parts[i] = isn_emit_gather(graph, packed, isn_emit_scalar(graph, ISONN_INT32, i), 0, NULL);
+    isn_tensor *k = isn_emit_transpose(graph, parts[1], ISN_PERMUTATION(0, 1, 3, 2), NULL);
+    isn_tensor *y = PLAIN(MATMUL, PLAIN(SOFTMAX, PLAIN(MATMUL, parts[0], k)), parts[2]);
+    assert_becomes(graph, isn_emit_transpose(graph, y, ISN_PERMUTATION(0, 2, 1, 3), NULL),
+                   "GATHER GATHER GATHER ATTENTION");
+}
+
 static void attention_weights_that_are_an_output_stay(void **state) {
     isn_graph *graph = *state;
     isn_tensor *x = FLOAT_INPUT(graph, 1, 2, 4, 4), *weights = PLAIN(SOFTMAX, PLAIN(MATMUL, x, x));
@@ -173,6 +185,7 @@ int main(void) {
         graph_test(attention_takes_its_scales_mask_and_transposes),
         graph_test(attention_on_a_stack_takes_a_mask_that_replaces),
         graph_test(attention_broadcasts_learned_queries),
+        graph_test(packed_attention_needs_no_transposes),
         graph_test(attention_weights_that_are_an_output_stay),
         graph_test(half_precision_is_converted_only_at_the_ends),
         graph_test(a_cast_to_half_precision_still_rounds),
