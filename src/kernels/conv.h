@@ -58,14 +58,34 @@ typedef struct isn_row_scale {
     int32_t zero_point; /* as staged */
 } isn_row_scale;
 
-/* The output is clamp(row scale * scales[c] * (sum - row zero point * weight_sums[c]) + biases[c]).
- */
+/* Quantizes each row of `length` floats by its own range, as base/dynamic_range.h does. Buffers: x,
+ * y, and the rows' isn_row_scale. With a NULL for that, y is floats: what the int8 values stand
+ * for. */
+typedef struct isn_quantize_rows_params {
+    size_t length;
+    bool is_asymmetric;
+    int32_t staged_offset; /* added to each zero point */
+} isn_quantize_rows_params;
+
+/* The output is clamp(row scale * scales[c] * (sum - row zero point * weight sum) + biases[c]).
+ * Each channel's sum of weights is packed where its bias would be. */
 typedef struct isn_dequant {
     const float *scales, *biases;
-    const int32_t *weight_sums;
+
     size_t pixels_per_scale;
     float min, max;
 } isn_dequant;
+
+#define ISN_SPILL_BYTES 32
+
+/* For dot products that sum each pair of products in 16 bits. Where two neighbouring weights could
+ * overflow that, the panel has a 0 for the second, and an extra step multiplies it alone. Vector v
+ * of channels has the extra steps from starts[v] to starts[v + 1]. */
+typedef struct isn_spills {
+    const uint32_t *starts;  /* NULL if there are none */
+    const uint32_t *offsets; /* into a staged patch */
+    const int8_t *weights;   /* ISN_SPILL_BYTES for each */
+} isn_spills;
 
 typedef enum isn_conv_result {
     ISN_CONV_REQUANTIZED,
@@ -85,6 +105,7 @@ typedef struct isn_conv_q8_params {
      * 0. */
     const int32_t *weight_offsets;
     const void *patch_ones;
+    isn_spills spills;
     isn_conv_result result;
     isn_requant requant;
     isn_dequant dequant;

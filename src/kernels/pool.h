@@ -36,4 +36,12 @@ typedef struct isn_arg_max_params {
     bool is_int64; /* else int32 */
 } isn_arg_max_params;
 
+/* The same down each column of [length, columns] floats or bytes. A row is one such matrix. A float
+ * is XORed with `flip` in its top byte, and before that NaN counts as the largest. */
+typedef struct isn_arg_columns_params {
+    isn_arg_max_params arg;
+    size_t columns;
+    bool is_float;
+} isn_arg_columns_params;
+
 #endif

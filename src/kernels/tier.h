@@ -12,14 +12,14 @@ typedef struct isn_vector_kernels {
     size_t panel_vectors;
     bool has_split_requant;
 
-    isn_kernel *conv_f32;
+    isn_kernel *conv_f32, *winograd_f32;
     isn_kernel *depthwise_f32;
     isn_kernel *attention_f32;
 
     isn_kernel *binary_f32, *binary_q8;
     isn_kernel *unary_f32, *lookup;
-    isn_kernel *quantize, *dequantize;
-    isn_kernel *pool_f32, *pool_q8, *reduce_rows_f32, *arg_max_q8;
+    isn_kernel *quantize, *dequantize, *quantize_rows;
+    isn_kernel *pool_f32, *pool_q8, *reduce_rows_f32, *arg_max_q8, *arg_columns;
     isn_kernel *softmax_f32, *layer_norm_f32;
     isn_kernel *resize_bilinear;
 } isn_vector_kernels;
@@ -29,9 +29,12 @@ typedef struct isn_dot_kernels {
     bool input_is_signed;
     isn_kernel *conv_q8;
     isn_kernel *depthwise_q8;
+    /* A faster convolution for weights with few isn_spills, or NULL. */
+    const struct isn_dot_kernels *spilling;
 } isn_dot_kernels;
 
 extern const isn_vector_kernels isn_portable_vectors, isn_avx2_vectors, isn_avx512_vectors;
-extern const isn_dot_kernels isn_portable_dots, isn_avx2_dots, isn_avx_vnni_dots, isn_avx512_dots;
+extern const isn_dot_kernels isn_portable_dots, isn_avx2_dots, isn_avx2_byte_dots,
+    isn_avx_vnni_dots, isn_avx512_dots;
 
 #endif

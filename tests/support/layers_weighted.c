@@ -30,6 +30,16 @@ static void quantize_weights(test_layer *layer, isn_tensor *weights, int axis, i
     isn_tensor_set_quant(layer->graph, weights, scales, zero_points, count, axis);
 }
 
+/* Trained weights are mostly small, which some kernels count on for speed, but not for results. */
+static void shrink_most(test_layer *layer, isn_tensor *weights) {
+    const int64_t middle = isn_type_min(weights->type) + 128;
+    for (size_t i = 0, count = isn_tensor_elements(weights); i < count; i++) {
+        const int64_t value = isn_load_integer(weights->type, weights->data, i) - middle;
+        if (!layer_one_in(layer, 12))
+            isn_store_integer(weights->type, (void *)weights->data, i, middle + value / 2);
+    }
+}
+
 static weighted make_weighted(test_layer *layer, isn_shape x_shape, isn_shape shape, int axis,
                               int32_t channels, int64_t depth) {
     isn_graph *graph = layer->graph;
@@ -45,6 +55,8 @@ static weighted make_weighted(test_layer *layer, isn_shape x_shape, isn_shape sh
     if (type != ISONN_FLOAT32 && is_float)
         made.input_quantization = layer_int(layer, ISN_INPUT_STAYS_FLOAT, ISN_INPUT_ASYMMETRIC);
     (is_computed ? layer_input : layer_constant)(layer, made.weights, shape);
+    if (isn_type_is_8bit(type) && !is_computed && layer_one_in(layer, 2))
+        shrink_most(layer, made.weights);
     if (channels > 0 && !layer_one_in(layer, 5))
         made.bias = layer_constant(
             layer, isn_graph_add_tensor(graph, is_float ? ISONN_FLOAT32 : ISONN_INT32),

@@ -6,7 +6,10 @@
 enum {
     /* Below this, the search for a linear ADD takes longer than a thousand runs would save. */
     FEWEST_LINEAR_ELEMENTS = 256,
-    BLOCK_COUNT = 3
+    BLOCK_COUNT = 3,
+    /* Runs shorter than this are made longer, to about the next. */
+    SHORT_RUN_BYTES = 128,
+    LONG_RUN_BYTES = 4096
 };
 
 static isn_walk walk_of(const isn_node *node) {
@@ -22,22 +25,70 @@ static isn_walk walk_of(const isn_node *node) {
     return walk;
 }
 
+/* How many short runs to join: a divisor of their count that gives whole vectors, if there is one.
+ */
+static size_t runs_to_join(size_t runs, size_t run_bytes) {
+    size_t best = 1;
+    for (size_t count = 2; count * run_bytes <= LONG_RUN_BYTES; count++)
+        if (runs % count == 0 &&
+            (count * run_bytes % ISN_ALIGNMENT == 0 || best * run_bytes % ISN_ALIGNMENT != 0))
+            best = count;
+    return best * run_bytes > SHORT_RUN_BYTES ? best : runs;
+}
+
+/* A kernel pays for each run, and more for a partial vector. Where one input repeats over short
+ * runs, as a picture's means do, this copies it out to cover many of them at once. */
+static isonn_status lengthen_runs(isn_lowering *lowering, isn_walk *walk, isn_slot slots[2]) {
+    const size_t element = isn_type_size(lowering->node->outputs[0]->type);
+    const isn_walk_axis outer = walk->axis[0];
+    const isn_walk_axis inner = walk->axis[walk->rank - 1];
+    const size_t run_bytes = inner.size * element;
+    if (walk->rank != 2 || run_bytes >= SHORT_RUN_BYTES || outer.size < 16 ||
+        (element > 1 && inner.size >= lowering->cpu->vectors->lanes))
+        return ISONN_OK;
+    const bool moves =
+        (outer.stride[0] && !inner.stride[0]) || (outer.stride[1] && !inner.stride[1]);
+    const size_t count = moves ? outer.size : runs_to_join(outer.size, run_bytes);
+    ptrdiff_t strides[2];
+    for (int i = 0; i < 2; i++) {
+        strides[i] = outer.stride[i] ? (ptrdiff_t)(count * run_bytes) : 0;
+        if (outer.stride[i] && inner.stride[i])
+            continue;
+        isn_walk repeats = ISN_EMPTY_WALK;
+        isn_walk_add_axis(&repeats, count, outer.stride[i], (ptrdiff_t)run_bytes, 0);
+        isn_walk_add_axis(&repeats, inner.size, inner.stride[i], (ptrdiff_t)element, 0);
+        const isn_slot repeated = isn_cpu_temporary(lowering, count * run_bytes);
+        ISN_TRY(isn_cpu_copy(lowering, isn_cpu_reread(slots[i]), repeated, &repeats, element));
+        slots[i] = isn_cpu_reread(repeated);
+    }
+    *walk = ISN_EMPTY_WALK;
+    isn_walk_add_axis(walk, outer.size / count, strides[0], strides[1],
+                      (ptrdiff_t)(count * run_bytes));
+    isn_walk_add_axis(walk, count * inner.size, (ptrdiff_t)element, (ptrdiff_t)element,
+                      (ptrdiff_t)element);
+    return ISONN_OK;
+}
+
+/* Sets the walk, which is the start of the step's params. */
 static isonn_status add_binary_step(isn_lowering *lowering, const char *name, isn_kernel *kernel,
-                                    const void *params, size_t params_size) {
+                                    isn_walk *walk, size_t params_size) {
     const isn_node *node = lowering->node;
     const isn_tensor *y = node->outputs[0];
     const size_t rows = isn_tensor_elements(y);
-    return isn_cpu_add_step(
-        lowering,
-        &(isn_step){.name = name,
-                    .kernel = kernel,
-                    .params = params,
-                    ISN_SLOTS(isn_cpu_read_in_place(lowering, node->inputs[0], y),
-                              isn_cpu_read_in_place(lowering, node->inputs[1], y),
-                              isn_cpu_write(lowering, y)),
-                    .rows = rows,
-                    .grain = isn_cpu_grain(lowering, rows, 0.4, ISN_ALIGNMENT)},
-        params_size);
+    isn_slot slots[] = {isn_cpu_read_in_place(lowering, node->inputs[0], y),
+                        isn_cpu_read_in_place(lowering, node->inputs[1], y),
+                        isn_cpu_write(lowering, y)};
+    *walk = walk_of(node);
+    ISN_TRY(lengthen_runs(lowering, walk, slots));
+    return isn_cpu_add_step(lowering,
+                            &(isn_step){.name = name,
+                                        .kernel = kernel,
+                                        .params = walk,
+                                        .slots = slots,
+                                        .slot_count = ISN_COUNT_OF(slots),
+                                        .rows = rows,
+                                        .grain = isn_cpu_grain(lowering, rows, 0.4, ISN_ALIGNMENT)},
+                            params_size);
 }
 
 static bool has_no_clamp(const isn_node *node) {
@@ -72,8 +123,9 @@ static isn_binary_function function_of(const isn_node *node) {
 static isonn_status lower_words(isn_lowering *lowering) {
     const isn_node *node = lowering->node;
     const isn_clamp clamp = isn_binary_clamp_of(node);
-    const isn_binary_f32_params params = {walk_of(node), function_of(node), clamp.min, clamp.max};
-    return add_binary_step(lowering, "binary_f32", lowering->cpu->vectors->binary_f32, &params,
+    isn_binary_f32_params params = {
+        .function = function_of(node), .min = clamp.min, .max = clamp.max};
+    return add_binary_step(lowering, "binary_f32", lowering->cpu->vectors->binary_f32, &params.walk,
                            sizeof params);
 }
 
@@ -115,7 +167,7 @@ static isonn_status lower_bytes(isn_lowering *lowering) {
     const isn_node *node = lowering->node;
     const isn_tensor *y = node->outputs[0];
     const bool is_sum = node->op == ISN_OP_ADD || node->op == ISN_OP_SUB;
-    isn_binary_q8_params params = {.walk = walk_of(node), .scale = {[2] = isn_tensor_scale(y, 0)}};
+    isn_binary_q8_params params = {.scale = {[2] = isn_tensor_scale(y, 0)}};
     for (size_t i = 0; i < 2; i++) {
         params.flip[i] = isn_cpu_flip(node->inputs[i], false);
         params.zero_point[i] = isn_cpu_zero_point(node->inputs[i], 0, false);
@@ -143,7 +195,7 @@ static isonn_status lower_bytes(isn_lowering *lowering) {
             isn_try_linear_add(&add, &params);
     }
     return add_binary_step(lowering, params.form == ISN_Q8_LINEAR ? "add_linear_q8" : "binary_q8",
-                           lowering->cpu->vectors->binary_q8, &params, sizeof params);
+                           lowering->cpu->vectors->binary_q8, &params.walk, sizeof params);
 }
 
 const isn_cpu_op isn_cpu_binary_ops[] = {

@@ -6,9 +6,7 @@
 #include "backends/cpu/strided.h"
 
 static bool supports_conv(const isn_node *node) {
-    const isn_conv_attrs *attrs = node->attrs;
-    return isn_layer_is_supported(node, (size_t)isn_tensor_dim(node->outputs[0], -1),
-                                  attrs->input_quantization);
+    return isn_layer_is_supported(node, (size_t)isn_tensor_dim(node->outputs[0], -1));
 }
 
 static isn_layer layer_of(const isn_node *node, const isn_conv_geometry *geometry) {
@@ -27,6 +25,7 @@ static isn_layer layer_of(const isn_node *node, const isn_conv_geometry *geometr
                  .stride = {tap * window->width.kernel * window->height.kernel,
                             tap * window->width.kernel, tap, (ptrdiff_t)geometry->input_stride}},
         .clamp = ((const isn_conv_attrs *)node->attrs)->clamp,
+        .input_quantization = ((const isn_conv_attrs *)node->attrs)->input_quantization,
         .batch = (size_t)window->batch,
         .depth = isn_cpu_axis(window->depth),
         .height = isn_cpu_axis(window->height),
@@ -60,8 +59,13 @@ static isonn_status lower_conv(isn_lowering *lowering) {
         layer.input_elements <= PTRDIFF_MAX / sizeof(float) / layer.view.channels &&
         isn_depthwise_is_suitable(&layer);
     isn_layer_connect(lowering, &layer, !is_depthwise);
-    if (!is_depthwise)
-        return isn_lower_product(lowering, &layer);
+    if (!is_depthwise) {
+        const size_t tile = isn_winograd_tile(lowering, &layer);
+        return tile ? isn_lower_winograd(lowering, &layer, tile)
+                    : isn_lower_product(lowering, &layer);
+    }
+    if (layer.input_quantization != ISN_INPUT_STAYS_FLOAT)
+        ISN_TRY(isn_layer_quantize_input(lowering, &layer, NULL));
     if (layer.view.channels > 1)
         ISN_TRY(repeat_channels(lowering, &layer));
     return isn_lower_depthwise(lowering, &layer);

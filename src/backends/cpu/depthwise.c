@@ -18,8 +18,7 @@ static int64_t reach_of(isn_axis axis) {
 
 bool isn_depthwise_is_suitable(const isn_layer *layer) {
     const isn_tensor *y = layer->node->outputs[0];
-    if (!isn_layer_is_constant(layer) || layer->depth.input != 1 || layer->depth.output != 1 ||
-        layer->depth.kernel != 1 || layer->depth.pad != 0)
+    if (!isn_layer_is_constant(layer) || !isn_layer_is_planar(layer))
         return false;
     return isn_cpu_is_f32(y) ||
            (isn_type_is_8bit(y->type) && layer->height.kernel <= MOST_WINDOW_LINES &&
@@ -47,11 +46,7 @@ static void copy_bias(const isn_layer *layer, size_t channel, void *target) {
 static isonn_status allocate_vectors(const isn_cpu *cpu, const isn_layer *layer, size_t per_block,
                                      isn_region *region, isn_packed *packed) {
     const size_t padded = isn_round_up(channels_of(layer), cpu->vectors->lanes);
-    ISN_REQUIRE(isn_mul_size(padded * sizeof(int32_t), per_block, &packed->bytes),
-                ISONN_ERROR_LIMIT, "its packed weights would not fit in memory");
-    packed->data = isn_region_buffer(region, packed->bytes);
-    if (!packed->data)
-        return ISONN_ERROR_MEMORY;
+    ISN_TRY(isn_packed_allocate(region, padded * sizeof(int32_t), per_block, packed));
     memset(packed->data, 0, packed->bytes);
     return ISONN_OK;
 }

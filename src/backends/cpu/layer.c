@@ -7,16 +7,14 @@ static bool has_byte_weights(const isn_tensor *weights) {
     return isn_type_is_8bit(weights->type) || (weights->type == ISONN_INT4 && weights->data);
 }
 
-bool isn_layer_is_supported(const isn_node *node, size_t channels,
-                            isn_input_quantization input_quantization) {
+bool isn_layer_is_supported(const isn_node *node, size_t channels) {
     const isn_tensor *x = node->inputs[0];
     const isn_tensor *weights = node->inputs[1];
     const isn_tensor *bias = isn_node_input(node, 2);
     const isn_tensor *y = node->outputs[0];
     if (isn_cpu_is_f32(x) && isn_cpu_is_f32(y) && (!bias || isn_cpu_is_f32(bias)))
         return isn_cpu_is_f32(weights) ||
-               (has_byte_weights(weights) && weights->data && (!bias || bias->data) &&
-                input_quantization == ISN_INPUT_STAYS_FLOAT);
+               (has_byte_weights(weights) && weights->data && (!bias || bias->data));
     if (!isn_cpu_is_q8(x) || !has_byte_weights(weights) || (bias && bias->type != ISONN_INT32) ||
         (weights->type == ISONN_INT4 && bias && !bias->data))
         return false;
@@ -32,7 +30,7 @@ void isn_layer_connect(isn_lowering *lowering, isn_layer *layer, bool may_add) {
     const isn_tensor *output = layer->node->outputs[0];
     const isn_tensor *addend = NULL;
     const isn_node *user = isn_cpu_fusable_user(lowering);
-    if (may_add && user && user->op == ISN_OP_ADD && isn_cpu_is_f32(output) &&
+    if (may_add && user && user->op == ISN_OP_ADD && isn_layer_is_float(layer) &&
         layer->clamp.min == -INFINITY && layer->clamp.max == INFINITY &&
         isn_shape_equal(&user->inputs[0]->shape, &user->inputs[1]->shape)) {
         addend = user->inputs[user->inputs[0] == output];
@@ -45,4 +43,29 @@ void isn_layer_connect(isn_lowering *lowering, isn_layer *layer, bool may_add) {
     if (layer->addend.buffer == layer->input.buffer)
         layer->addend.access = ISN_READ;
     layer->output = isn_cpu_write(lowering, output);
+}
+
+isonn_status isn_layer_quantize_input(isn_lowering *lowering, isn_layer *layer, isn_slot *scales) {
+    const size_t rows = layer->batch;
+    const isn_quantize_rows_params params = {layer->input_elements / rows,
+                                             layer->input_quantization == ISN_INPUT_ASYMMETRIC,
+                                             lowering->cpu->dots->input_is_signed ? 0 : 128};
+    const isn_slot slots[] = {
+        layer->input,
+        isn_cpu_temporary(lowering, layer->input_elements * (scales ? 1 : sizeof(float))),
+        scales ? isn_cpu_temporary(lowering, rows * sizeof(isn_row_scale))
+               : isn_cpu_read(lowering, NULL)};
+    layer->input = isn_cpu_reread(slots[1]);
+    if (scales)
+        *scales = isn_cpu_reread(slots[2]);
+    return isn_cpu_add_step(
+        lowering,
+        &(isn_step){.name = "quantize_rows",
+                    .kernel = lowering->cpu->vectors->quantize_rows,
+                    .params = &params,
+                    .slots = slots,
+                    .slot_count = ISN_COUNT_OF(slots),
+                    .rows = rows,
+                    .grain = isn_cpu_grain(lowering, rows, (double)params.length, 1)},
+        sizeof params);
 }

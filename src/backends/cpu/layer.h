@@ -14,6 +14,7 @@ typedef struct isn_layer {
     bool
         groups_are_batches; /* the groups are matrices of a batch, and share the channels' scales */
     isn_clamp clamp;
+    isn_input_quantization input_quantization;
 
     size_t batch;
     isn_axis depth, height, width;
@@ -23,20 +24,40 @@ typedef struct isn_layer {
     isn_slot input, output, addend;
 } isn_layer;
 
-/* A one-pixel window over `rows` pixels. */
-#define ISN_POINTWISE_AXIS(rows) ((isn_axis){(int32_t)(rows), (int32_t)(rows), 1, 1, 1, 0})
+/* Whether its products are of floats. Those of a dynamic-range layer are of bytes. */
+static inline bool isn_layer_is_float(const isn_layer *layer) {
+    return isn_cpu_is_f32(layer->node->inputs[0]) &&
+           layer->input_quantization == ISN_INPUT_STAYS_FLOAT;
+}
+
+/* Whether it has at most two spatial axes. */
+static inline bool isn_layer_is_planar(const isn_layer *layer) {
+    return layer->depth.input == 1 && layer->depth.output == 1 && layer->depth.kernel == 1 &&
+           layer->depth.pad == 0;
+}
+
+/* A spatial axis that a layer does not have. The rows of a matrix are its batch. */
+#define ISN_POINT_AXIS ((isn_axis){1, 1, 1, 1, 1, 0})
 
 /* Whether there are kernels for the node's types. Only float32 and 8-bit weights may be computed.
  */
-bool isn_layer_is_supported(const isn_node *node, size_t channels,
-                            isn_input_quantization input_quantization);
+bool isn_layer_is_supported(const isn_node *node, size_t channels);
 
 /* Sets the input and output slots to the node's tensors. A float layer that an ADD follows takes
  * that over, if `may_add`: then the addend, the output and the clamp are the ADD's. */
 void isn_layer_connect(isn_lowering *lowering, isn_layer *layer, bool may_add);
 
+/* Quantizes a dynamic-range layer's input, each batch entry by its own range, and makes the result
+ * its input: as int8 with `scales` to read, or if that is NULL as the floats that those stand for.
+ */
+isonn_status isn_layer_quantize_input(isn_lowering *lowering, isn_layer *layer, isn_slot *scales);
+
 /* Lowers a layer as a matrix product. */
 isonn_status isn_lower_product(isn_lowering *lowering, const isn_layer *layer);
+
+/* The size of the Winograd tile that suits the layer, or 0 if none does. */
+size_t isn_winograd_tile(const isn_lowering *lowering, const isn_layer *layer);
+isonn_status isn_lower_winograd(isn_lowering *lowering, const isn_layer *layer, size_t tile);
 
 /* For a layer with no addend, whose input has one channel for each of its output channels. */
 bool isn_depthwise_is_suitable(const isn_layer *layer);

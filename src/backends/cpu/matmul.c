@@ -17,10 +17,10 @@ static isn_layer matrix_layer(const isn_node *node, size_t rows, size_t depth, s
                                 .size = {1, 1, 1, depth},
                                 .stride = {0, 0, 0, is_transposed ? (ptrdiff_t)channels : 1}},
                        .clamp = ISN_NO_CLAMP,
-                       .batch = 1,
-                       .depth = ISN_POINTWISE_AXIS(1),
-                       .height = ISN_POINTWISE_AXIS(1),
-                       .width = ISN_POINTWISE_AXIS(rows),
+                       .batch = rows,
+                       .depth = ISN_POINT_AXIS,
+                       .height = ISN_POINT_AXIS,
+                       .width = ISN_POINT_AXIS,
                        .pixel_elements = depth,
                        .input_elements = isn_tensor_elements(node->inputs[0]),
                        .output_stride = channels,
@@ -32,8 +32,7 @@ static size_t channels_of(const isn_node *node) {
 }
 
 static bool supports_fully_connected(const isn_node *node) {
-    const isn_fully_connected_attrs *attrs = node->attrs;
-    return isn_layer_is_supported(node, channels_of(node), attrs->input_quantization);
+    return isn_layer_is_supported(node, channels_of(node));
 }
 
 static isonn_status lower_fully_connected(isn_lowering *lowering) {
@@ -44,6 +43,7 @@ static isonn_status lower_fully_connected(isn_lowering *lowering) {
                                    isn_tensor_elements(node->inputs[1]) / channels, channels,
                                    attrs->weights_transposed);
     layer.clamp = attrs->clamp;
+    layer.input_quantization = attrs->input_quantization;
     isn_layer_connect(lowering, &layer, true);
     return isn_lower_product(lowering, &layer);
 }
@@ -51,7 +51,8 @@ static isonn_status lower_fully_connected(isn_lowering *lowering) {
 static bool supports_matmul(const isn_node *node) {
     const isn_matmul_attrs *attrs = node->attrs;
     return node->inputs[0]->shape.rank >= 2 && node->inputs[1]->shape.rank >= 2 &&
-           isn_layer_is_supported(node, channels_of(node), attrs->input_quantization);
+           isn_layer_is_supported(node, channels_of(node)) &&
+           (attrs->input_quantization == ISN_INPUT_STAYS_FLOAT || node->inputs[1]->shape.rank == 2);
 }
 
 /* For each matrix of the output, where the operand's matrix starts, in units of `unit_bytes`. */
@@ -97,6 +98,7 @@ static isonn_status lower_matmul(isn_lowering *lowering) {
     const bool has_one_b = isn_tensor_elements(b) == depth * channels;
     isn_layer layer =
         matrix_layer(node, has_one_b ? count * rows : rows, depth, channels, !attrs->transpose_b);
+    layer.input_quantization = attrs->input_quantization;
     if (!has_one_b) {
         layer.groups_are_batches = true;
         layer.view.groups = count;

@@ -2,7 +2,10 @@
 #include "ir/ops/normalize.h"
 
 #include "backends/cpu/lowering.h"
+#include "ir/ops/softmax.h"
 #include "kernels/normalize.h"
+
+_Static_assert(ISN_SOFTMAX_Q8_SUM_BITS == ISN_SOFTMAX_SUM_BITS, "the kernel sums as the IR says");
 
 static int first_axis(const isn_node *node, int32_t axis) {
     return axis < 0 ? axis + node->inputs[0]->shape.rank : axis;
@@ -20,7 +23,10 @@ static bool is_float(const isn_node *node) {
 
 static bool supports_softmax(const isn_node *node) {
     const isn_softmax_attrs *attrs = node->attrs;
-    return is_float(node) && attrs->beta > 0 &&
+    const bool is_bytes = node->op == ISN_OP_SOFTMAX &&
+                          node->inputs[0]->type == node->outputs[0]->type &&
+                          isn_softmax_form_of(node) == ISN_SOFTMAX_8BIT;
+    return (is_bytes || (is_float(node) && attrs->beta > 0)) &&
            elements_from(node, first_axis(node, attrs->axis) + 1) == 1;
 }
 
@@ -28,19 +34,24 @@ static isonn_status lower_softmax(isn_lowering *lowering) {
     const isn_node *node = lowering->node;
     const isn_softmax_attrs *attrs = node->attrs;
     const isn_tensor *y = node->outputs[0];
-    const isn_softmax_params params = {elements_from(node, first_axis(node, attrs->axis)),
-                                       attrs->beta, node->op == ISN_OP_LOG_SOFTMAX};
-    const size_t rows = isn_tensor_elements(y) / params.length;
-    return isn_cpu_add_step(
-        lowering,
-        &(isn_step){.name = "softmax_f32",
-                    .kernel = lowering->cpu->vectors->softmax_f32,
-                    .params = &params,
-                    ISN_SLOTS(isn_cpu_read_in_place(lowering, node->inputs[0], y),
-                              isn_cpu_write(lowering, y)),
-                    .rows = rows,
-                    .grain = isn_cpu_grain(lowering, rows, 40 + 1.5 * (double)params.length, 1)},
-        sizeof params);
+    const size_t length = elements_from(node, first_axis(node, attrs->axis));
+    const isn_softmax_params floats = {length, attrs->beta, node->op == ISN_OP_LOG_SOFTMAX};
+    isn_step step = {
+        .name = "softmax_f32",
+        .kernel = lowering->cpu->vectors->softmax_f32,
+        .params = &floats,
+        ISN_SLOTS(isn_cpu_read_in_place(lowering, node->inputs[0], y), isn_cpu_write(lowering, y)),
+        .rows = isn_tensor_elements(y) / length};
+    step.grain =
+        isn_cpu_grain(lowering, step.rows, 40 + (is_float(node) ? 1.5 : 6) * (double)length, 1);
+    if (is_float(node))
+        return isn_cpu_add_step(lowering, &step, sizeof floats);
+    isn_softmax_q8_params bytes = {.length = length, .flip = isn_cpu_flip(y, false)};
+    isn_softmax_exponentials(node, bytes.exponentials);
+    step.name = "softmax_q8";
+    step.kernel = isn_softmax_q8_kernel;
+    step.params = &bytes;
+    return isn_cpu_add_step(lowering, &step, sizeof bytes);
 }
 
 static int norm_axis(const isn_node *node) {

@@ -1,10 +1,8 @@
 #include "backends/cpu/panels.h"
 
-#include <string.h>
+#include "backends/cpu/spills.h"
 
-static bool is_float(const isn_layer *layer) {
-    return isn_cpu_is_f32(layer->node->inputs[0]);
-}
+#include <string.h>
 
 static size_t padded_channels(const isn_cpu *cpu, const isn_layer *layer) {
     return isn_round_up(layer->view.channels, cpu->vectors->lanes);
@@ -17,20 +15,24 @@ static int32_t weight_zero_point(const isn_tensor *weights, size_t channel) {
 
 static isn_step packing_step(const isn_cpu *cpu, const isn_layer *layer, const isn_packed *packed,
                              isn_pack_params *params) {
-    *params = (isn_pack_params){.view = layer->view,
-                                .lanes = cpu->vectors->lanes,
-                                .panel_channels = cpu->vectors->lanes * cpu->vectors->panel_vectors,
-                                .dot_depth = cpu->dots->dot_depth,
-                                .flip = layer->node->inputs[1]->type == ISONN_UINT8 ? 0x80 : 0,
-                                .input_zero_point = isn_cpu_zero_point(layer->node->inputs[0], 0,
-                                                                       cpu->dots->input_is_signed),
-                                .weight_offsets = packed->weight_offsets};
+    *params = (isn_pack_params){
+        .view = layer->view,
+        .lanes = cpu->vectors->lanes,
+        .panel_channels = cpu->vectors->lanes * cpu->vectors->panel_vectors,
+        .dot_depth = packed->dots->dot_depth,
+        .flip = layer->node->inputs[1]->type == ISONN_UINT8 ? 0x80 : 0,
+        .input_zero_point =
+            packed->dequant.scales
+                ? -1
+                : isn_cpu_zero_point(layer->node->inputs[0], 0, packed->dots->input_is_signed),
+        .weight_offsets = packed->weight_offsets};
     return (isn_step){
         .name = "pack",
-        .kernel = is_float(layer) ? isn_pack_f32_kernel : isn_pack_q8_kernel,
+        .kernel = isn_layer_is_float(layer) ? isn_pack_f32_kernel : isn_pack_q8_kernel,
         .params = params,
         .rows = layer->view.groups * isn_divide_up(layer->view.channels, params->panel_channels),
-        .scratch_bytes = is_float(layer) ? 0 : isn_patch_values(&layer->view) + params->dot_depth};
+        .scratch_bytes =
+            isn_layer_is_float(layer) ? 0 : isn_patch_values(&layer->view) + params->dot_depth};
 }
 
 static isonn_status prepare_zero_points(const isn_cpu *cpu, const isn_layer *layer,
@@ -43,7 +45,7 @@ static isonn_status prepare_zero_points(const isn_cpu *cpu, const isn_layer *lay
         return ISONN_OK;
     const size_t padded = padded_channels(cpu, layer);
     const size_t values = isn_patch_values(&layer->view);
-    const size_t width = 4 / cpu->dots->dot_depth;
+    const size_t width = 4 / packed->dots->dot_depth;
     int32_t *offsets = ISN_REGION_NEW(region, int32_t, layer->view.groups * padded);
     void *ones = isn_region_array(region, values * width + ISN_STAGING_SLACK, 1);
     if (!offsets || !ones)
@@ -59,35 +61,64 @@ static isonn_status prepare_zero_points(const isn_cpu *cpu, const isn_layer *lay
     return ISONN_OK;
 }
 
+static isonn_status prepare_dequant(const isn_cpu *cpu, const isn_layer *layer, isn_region *region,
+                                    isn_dequant *dequant) {
+    const isn_tensor *bias = isn_node_input(layer->node, 2);
+    const size_t padded = padded_channels(cpu, layer);
+    float *scales = ISN_REGION_NEW(region, float, layer->view.groups *padded);
+    float *biases = ISN_REGION_NEW(region, float, layer->view.groups *padded);
+    if (!scales || !biases)
+        return ISONN_ERROR_MEMORY;
+    for (size_t group = 0; group < layer->view.groups; group++) {
+        for (size_t i = 0; i < layer->view.channels; i++) {
+            const size_t channel = isn_layer_channel(layer, group, i);
+            scales[group * padded + i] = isn_tensor_scale(layer->node->inputs[1], channel);
+            biases[group * padded + i] =
+                bias ? (float)isn_load_real(bias->type, bias->data, channel) : 0;
+        }
+    }
+    *dequant = (isn_dequant){.scales = scales, .biases = biases};
+    return ISONN_OK;
+}
+
 static isonn_status pack_now(const isn_cpu *cpu, const isn_layer *layer, isn_region *region,
                              isn_packed *packed) {
-    const isn_tensor *bias = isn_node_input(layer->node, 2);
+    const isn_tensor *bias = packed->dequant.scales ? NULL : isn_node_input(layer->node, 2);
     isn_pack_params params;
     const isn_step step = packing_step(cpu, layer, packed, &params);
     isn_region passing = {.allocator = region->allocator};
-    const void *weights = isn_plain_weights(layer->node->inputs[1], is_float(layer), &passing);
+    const void *weights =
+        isn_plain_weights(layer->node->inputs[1], isn_layer_is_float(layer), &passing);
     void *scratch = isn_region_buffer(&passing, step.scratch_bytes);
     packed->data = weights && scratch ? isn_region_buffer(region, packed->bytes) : NULL;
     void *const buffers[] = {(void *)weights, bias ? (void *)bias->data : NULL, packed->data};
     if (packed->data)
         step.kernel(&params, &(isn_call){buffers, scratch, 0, step.rows});
     isn_region_clear(&passing);
-    return packed->data ? ISONN_OK : ISONN_ERROR_MEMORY;
+    if (!packed->data)
+        return ISONN_ERROR_MEMORY;
+    return packed->dots == cpu->dots ? ISONN_OK : isn_spill_weights(cpu, layer, region, packed);
 }
 
 static isonn_status pack_panels(const isn_cpu *cpu, const isn_layer *layer, isn_region *region,
                                 isn_packed *packed) {
+    const bool may_spill =
+        cpu->dots->spilling && !isn_layer_is_float(layer) && isn_layer_is_constant(layer);
+    packed->dots =
+        may_spill && isn_layer_spills_little(cpu, layer) ? cpu->dots->spilling : cpu->dots;
     const size_t values = isn_patch_values(&layer->view);
     const size_t padded = padded_channels(cpu, layer);
     const uint64_t channel_bytes =
-        is_float(layer) ? ((uint64_t)values + 1) * sizeof(float)
-                        : isn_round_up(values, cpu->dots->dot_depth) + sizeof(int32_t);
+        isn_layer_is_float(layer) ? ((uint64_t)values + 1) * sizeof(float)
+                                  : isn_round_up(values, packed->dots->dot_depth) + sizeof(int32_t);
     const uint64_t bytes = channel_bytes * padded * layer->view.groups;
     ISN_REQUIRE(bytes < PTRDIFF_MAX, ISONN_ERROR_LIMIT,
                 "its packed weights would not fit in memory");
     packed->bytes = (size_t)bytes;
-    if (!is_float(layer))
+    if (!isn_layer_is_float(layer))
         ISN_TRY(prepare_zero_points(cpu, layer, region, packed));
+    if (layer->input_quantization != ISN_INPUT_STAYS_FLOAT)
+        ISN_TRY(prepare_dequant(cpu, layer, region, &packed->dequant));
     if (isn_type_is_8bit(layer->node->outputs[0]->type))
         ISN_TRY(
             isn_layer_requant(cpu, layer, layer->view.channels, padded, region, &packed->requant));
@@ -96,7 +127,8 @@ static isonn_status pack_panels(const isn_cpu *cpu, const isn_layer *layer, isn_
 
 isonn_status isn_layer_panels(isn_lowering *lowering, const isn_layer *layer,
                               const isn_packed **packed, isn_slot *panels) {
-    ISN_TRY(isn_packed_weights(lowering, layer, ISN_PACKING_PANELS, 0, pack_panels, packed));
+    ISN_TRY(isn_packed_weights(lowering, layer, ISN_PACKING_PANELS, isn_layer_is_float(layer),
+                               pack_panels, packed));
     if ((*packed)->data) {
         *panels = isn_cpu_constant(lowering, (*packed)->data, (*packed)->bytes);
         return ISONN_OK;

@@ -175,27 +175,36 @@ static isonn_status lower_reduce(isn_lowering *lowering) {
 static bool supports_arg(const isn_node *node) {
     const isonn_type indices = node->outputs[0]->type;
     reduction found;
-    return isn_cpu_is_q8(node->inputs[0]) && (indices == ISONN_INT32 || indices == ISONN_INT64) &&
+    return (isn_cpu_is_q8(node->inputs[0]) || isn_cpu_is_f32(node->inputs[0])) &&
+           (indices == ISONN_INT32 || indices == ISONN_INT64) &&
            !((const isn_arg_attrs *)node->attrs)->last_index && find_reduction(node, &found) &&
-           found.inner == 1 && found.length < MOST_SUMMED_BYTES;
+           found.length < MOST_SUMMED_BYTES;
 }
 
 static isonn_status lower_arg(isn_lowering *lowering) {
     const isn_node *node = lowering->node;
     const isn_tensor *x = node->inputs[0];
-    const size_t rows = isn_tensor_elements(node->outputs[0]);
-    const isn_arg_max_params params = {
-        isn_tensor_elements(x) / rows, isn_tensor_bytes(x),
-        (uint8_t)(isn_cpu_flip(x, false) ^ (node->op == ISN_OP_ARG_MIN ? 0xff : 0)),
-        node->outputs[0]->type == ISONN_INT64};
+    const bool is_min = node->op == ISN_OP_ARG_MIN;
+    reduction found = {1, 1, 1};
+    find_reduction(node, &found);
+    const isn_arg_columns_params params = {
+        {found.length, isn_tensor_bytes(x),
+         (uint8_t)(isn_cpu_is_f32(x) ? is_min << 7 : isn_cpu_flip(x, false) ^ -is_min),
+         node->outputs[0]->type == ISONN_INT64},
+        found.inner,
+        isn_cpu_is_f32(x)};
+    const bool is_rows = found.inner == 1 && !params.is_float;
+    const double cycles =
+        8 + (double)found.length * (is_rows ? 0.125 : 3 + (double)found.inner / 4);
     return isn_cpu_add_step(
         lowering,
-        &(isn_step){.name = "arg_max_q8",
-                    .kernel = lowering->cpu->vectors->arg_max_q8,
+        &(isn_step){.name = is_rows ? "arg_max_q8" : "arg_columns",
+                    .kernel = is_rows ? lowering->cpu->vectors->arg_max_q8
+                                      : lowering->cpu->vectors->arg_columns,
                     .params = &params,
                     ISN_SLOTS(isn_cpu_read(lowering, x), isn_cpu_write(lowering, node->outputs[0])),
-                    .rows = rows,
-                    .grain = isn_cpu_grain(lowering, rows, 8 + (double)params.length / 8, 16)},
+                    .rows = found.outer,
+                    .grain = isn_cpu_grain(lowering, found.outer, cycles, 1)},
         sizeof params);
 }
 

@@ -32,6 +32,13 @@ static void make_key(const isn_layer *layer, isn_packing packing, size_t variant
         key->clamp = layer->clamp;
 }
 
+isonn_status isn_packed_allocate(isn_region *region, size_t count, size_t size,
+                                 isn_packed *packed) {
+    packed->data = isn_region_buffer(
+        region, isn_mul_size(count, size, &packed->bytes) ? packed->bytes : SIZE_MAX);
+    return packed->data ? ISONN_OK : ISONN_ERROR_MEMORY;
+}
+
 bool isn_layer_is_constant(const isn_layer *layer) {
     const isn_tensor *bias = isn_node_input(layer->node, 2);
     return layer->node->inputs[1]->data && (!bias || bias->data);
@@ -53,6 +60,7 @@ isonn_status isn_packed_weights(isn_lowering *lowering, const isn_layer *layer, 
     isn_packed *made = ISN_REGION_NEW(region, isn_packed, 1);
     if (!made)
         return ISONN_ERROR_MEMORY;
+    made->variant = variant;
     ISN_TRY(packer(lowering->cpu, layer, region, made));
     *packed = made;
     if (!is_lasting)

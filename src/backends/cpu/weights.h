@@ -12,8 +12,12 @@ typedef enum isn_packing {
 
 /* Whatever a layer's kernel needs that follows from its weights, bias and quantization. */
 typedef struct isn_packed {
-    void *data; /* NULL if the weights or bias are computed as the model runs */
+    size_t variant; /* set before the packer is called */
+    void *data;     /* NULL if the weights or bias are computed as the model runs */
     size_t bytes;
+    const isn_dot_kernels *dots; /* that byte panels are for */
+    isn_spills spills;
+    isn_dequant dequant;
     isn_requant requant;
     const int32_t *weight_offsets;
     const void *patch_ones;
@@ -27,6 +31,9 @@ typedef isonn_status isn_packer(const isn_cpu *cpu, const isn_layer *layer, isn_
 /* Packs, unless the back end already has this layer in this packing and variant. */
 isonn_status isn_packed_weights(isn_lowering *lowering, const isn_layer *layer, isn_packing packing,
                                 size_t variant, isn_packer *packer, const isn_packed **packed);
+
+/* Gives `packed` count * size bytes, which are not zeroed. */
+isonn_status isn_packed_allocate(isn_region *region, size_t count, size_t size, isn_packed *packed);
 
 bool isn_layer_is_constant(const isn_layer *layer);
 

@@ -2,4 +2,4 @@
 
 #include "kernels/simd/dot_kernels.h"
 
-const isn_dot_kernels isn_portable_dots = DOT_KERNELS;
+const isn_dot_kernels isn_portable_dots = {DOT_KERNELS};

@@ -13,8 +13,24 @@ typedef struct panel_product {
     size_t staged_bytes, steps;
     const int8_t *panel;
     const int32_t *patch_sums, *weight_offsets; /* NULL without weight zero points */
+    isn_spills spills;                          /* `starts` is at the panel's first vector */
     int32_t *sums;
 } panel_product;
+
+ALWAYS_INLINE void add_spills(const isn_spills *spills, const uint8_t *patches[ISN_TILE_ROWS],
+                              vi32 sums[ISN_TILE_ROWS][PANEL_VECTORS], size_t rows,
+                              size_t vectors) {
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++) {
+        for (size_t i = spills->starts[v]; i < spills->starts[v + 1]; i++) {
+            const vi32 weights = load_weights(spills->weights + i * ISN_SPILL_BYTES);
+            UNROLLED
+            for (size_t row = 0; row < rows; row++)
+                sums[row][v] =
+                    dot(sums[row][v], splat_word(patches[row] + spills->offsets[i]), weights);
+        }
+    }
+}
 
 ALWAYS_INLINE void multiply_q8_tile(const panel_product *product, size_t first_row, size_t rows,
                                     size_t vectors) {
@@ -45,6 +61,10 @@ ALWAYS_INLINE void multiply_q8_tile(const panel_product *product, size_t first_r
         packed += vectors * STEP_BYTES;
         offset += sizeof(int32_t);
     } while (offset < end);
+#if defined(DOT_HAS_SPILLS)
+    if (product->spills.starts)
+        add_spills(&product->spills, patches, sums, rows, vectors);
+#endif
     if (product->weight_offsets) {
         UNROLLED
         for (size_t row = 0; row < rows; row++) {
@@ -111,7 +131,8 @@ static void sum_patches(const isn_conv_q8_params *conv, const uint8_t *staged, s
 
 /* `channel` counts padded channels, over all groups. */
 static void dequantize_tile(const isn_dequant *dequant, const isn_row_scale *scales, size_t pixel,
-                            size_t channel, size_t channels, const sum_tile *tile) {
+                            size_t channel, size_t channels, const int8_t *panel,
+                            const sum_tile *tile) {
     const vf32 min = splat_f32(dequant->min);
     const vf32 max = splat_f32(dequant->max);
     scales += pixel / dequant->pixels_per_scale;
@@ -123,8 +144,9 @@ static void dequantize_tile(const isn_dequant *dequant, const isn_row_scale *sca
         }
         float *output = (float *)(void *)(tile->output + row * tile->output_stride);
         for (size_t i = 0; i < channels; i += LANES) {
-            const vi32 offset = multiply_wrapping(load_i32(dequant->weight_sums + channel + i),
-                                                  splat_i32(-scales->zero_point));
+            /* The sums started from one of the sum of weights. */
+            const vi32 offset = multiply_wrapping(load_i32(panel + i * sizeof(int32_t)),
+                                                  splat_i32(-1 - scales->zero_point));
             const vi32 sums =
                 add_wrapping(load_i32(tile->sums + row * tile->sum_stride + i), offset);
             const vf32 value =
@@ -136,7 +158,8 @@ static void dequantize_tile(const isn_dequant *dequant, const isn_row_scale *sca
 }
 
 static void finish_panel(const isn_conv_q8_params *conv, const isn_call *call,
-                         const conv_tile *tile, size_t channel, size_t channels) {
+                         const conv_tile *tile, const int8_t *panel, size_t channel,
+                         size_t channels) {
     const isn_conv_layout *layout = &conv->layout;
     const size_t element = conv->result == ISN_CONV_REQUANTIZED ? 1 : sizeof(int32_t);
     const size_t padded = tile->group * layout->padded_channels + channel;
@@ -148,7 +171,8 @@ static void finish_panel(const isn_conv_q8_params *conv, const isn_call *call,
     if (conv->result == ISN_CONV_REQUANTIZED)
         requantize_tile(&conv->requant, padded / LANES, channels, &sums);
     else if (conv->result == ISN_CONV_DEQUANTIZED)
-        dequantize_tile(&conv->dequant, call->buffers[3], tile->pixel, padded, channels, &sums);
+        dequantize_tile(&conv->dequant, call->buffers[3], tile->pixel, padded, channels, panel,
+                        &sums);
     else
         for (size_t row = 0; row < sums.rows; row++)
             memcpy(sums.output + row * sums.output_stride, sums.sums + row * PANEL_CHANNELS,
@@ -165,6 +189,7 @@ NEVER_INLINE int conv_q8_body(const void *params, const isn_call *call) {
                              .staged_bytes = layout->staged_bytes,
                              .steps = layout->depth / DOT_DEPTH,
                              .patch_sums = patch_sums,
+                             .spills = conv->spills,
                              .sums = call->scratch};
     conv_tile tile;
     for (size_t row = call->begin; next_conv_tile(layout, &row, call->end, &tile);) {
@@ -178,11 +203,13 @@ NEVER_INLINE int conv_q8_body(const void *params, const isn_call *call) {
             const size_t padded = tile.group * layout->padded_channels + channel;
             product.panel = (const int8_t *)call->buffers[1] + padded * (4 + layout->depth);
             product.weight_offsets = conv->weight_offsets ? conv->weight_offsets + padded : NULL;
+            product.spills.starts =
+                conv->spills.starts ? conv->spills.starts + padded / LANES : NULL;
             if (split.larger > 0)
                 multiply_q8_tiles(&product, 0, split.larger, split.size + 1, vectors);
             multiply_q8_tiles(&product, split.larger * (split.size + 1), split.tiles - split.larger,
                               split.size, vectors);
-            finish_panel(conv, call, &tile, channel, channels);
+            finish_panel(conv, call, &tile, product.panel, channel, channels);
         }
     }
     return ISN_KERNEL_OK;

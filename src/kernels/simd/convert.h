@@ -2,8 +2,10 @@
 #ifndef ISN_KERNELS_SIMD_CONVERT_H
 #define ISN_KERNELS_SIMD_CONVERT_H
 
+#include "base/dynamic_range.h"
+#include "kernels/conv.h"
 #include "kernels/elementwise.h"
-#include "kernels/simd/requantize.h"
+#include "kernels/simd/pool.h"
 
 /* A table that only XORs, as between int8 and uint8, needs no lookups. */
 static bool table_is_flip(const uint8_t table[256]) {
@@ -70,6 +72,45 @@ static int quantize(const void *params, const isn_call *call) {
     quantize_floats(*(const isn_quantize_params *)params,
                     (const float *)call->buffers[0] + call->begin,
                     (uint8_t *)call->buffers[1] + call->begin, call->end - call->begin);
+    return ISN_KERNEL_OK;
+}
+
+static int quantize_rows(const void *params, const isn_call *call) {
+    const isn_quantize_rows_params rows = *(const isn_quantize_rows_params *)params;
+    isn_row_scale *scales = call->buffers[2];
+    for (size_t row = call->begin; row < call->end; row++) {
+        const size_t first = row * rows.length;
+        const float *x = (const float *)call->buffers[0] + first;
+        const float low = reduce_floats(x, rows.length, ISN_POOL_MIN);
+        const float high = reduce_floats(x, rows.length, ISN_POOL_MAX);
+        const isn_dynamic_range range =
+            isnan(low) ? (isn_dynamic_range){NAN, 0, 0}
+                       : isn_dynamic_range_between(low < 0 ? low : 0, high > 0 ? high : 0,
+                                                   rows.is_asymmetric);
+        for (size_t at = 0; at < rows.length; at += VECTOR_BYTES) {
+            vi32 values[4] = {{0}};
+            UNROLLED
+            for (size_t i = 0; i < 4; i++) {
+                const size_t next = at + i * LANES;
+                if (next >= rows.length)
+                    continue;
+                const vf32 steps =
+                    load_up_to_f32(x + next, rows.length - next) * range.inverse_scale +
+                    (float)range.zero_point;
+                values[i] = round_steps(clamp_f32(steps, splat_f32(INT8_MIN), splat_f32(INT8_MAX)),
+                                        ISN_TIES_AWAY);
+                if (!scales)
+                    store_up_to_f32((float *)call->buffers[1] + first + next,
+                                    to_f32(values[i] - range.zero_point) * range.scale,
+                                    rows.length - next);
+            }
+            if (scales)
+                store_up_to_i8((uint8_t *)call->buffers[1] + first + at, narrow(values, 0),
+                               rows.length - at);
+        }
+        if (scales)
+            scales[row] = (isn_row_scale){range.scale, range.zero_point + rows.staged_offset};
+    }
     return ISN_KERNEL_OK;
 }
 

@@ -6,10 +6,9 @@
 #include "kernels/simd/depthwise_q8.h"
 #include "kernels/tier.h"
 
+/* The start of its initializer. */
 #define DOT_KERNELS                                                                                \
-    {                                                                                              \
-        .dot_depth = DOT_DEPTH, .input_is_signed = DOT_INPUT_IS_SIGNED, .conv_q8 = conv_q8,        \
-        .depthwise_q8 = depthwise_q8,                                                              \
-    }
+    .dot_depth = DOT_DEPTH, .input_is_signed = DOT_INPUT_IS_SIGNED, .conv_q8 = conv_q8,            \
+    .depthwise_q8 = depthwise_q8
 
 #endif

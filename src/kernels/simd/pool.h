@@ -218,6 +218,42 @@ static int reduce_rows_f32(const void *params, const isn_call *call) {
     return ISN_KERNEL_OK;
 }
 
+ALWAYS_INLINE vf32 load_ranked(const isn_arg_columns_params *matrix, const void *input, size_t at,
+                               size_t lanes) {
+    if (matrix->is_float)
+        return (vf32)((vu32)load_up_to_f32((const float *)input + at, lanes) ^
+                      (uint32_t)matrix->arg.flip << 24);
+    return to_f32(widen_up_to((const uint8_t *)input + at, matrix->arg.input_bytes - at) ^
+                  matrix->arg.flip);
+}
+
+static int arg_columns(const void *params, const isn_call *call) {
+    const isn_arg_columns_params matrix = *(const isn_arg_columns_params *)params;
+    for (size_t row = call->begin; row < call->end; row++) {
+        for (size_t column = 0; column < matrix.columns; column += LANES) {
+            const size_t lanes = min_size(matrix.columns - column, LANES);
+            size_t at = row * matrix.arg.length * matrix.columns + column;
+            vf32 best = load_ranked(&matrix, call->buffers[0], at, lanes);
+            vi32 positions = {0};
+            for (int32_t i = 1; i < (int32_t)matrix.arg.length; i++) {
+                const vf32 values =
+                    load_ranked(&matrix, call->buffers[0], at += matrix.columns, lanes);
+                const vf32 loser_if_nan = matrix.arg.flip ? values : best;
+                const vi32 wins = ~(values <= best) & (loser_if_nan >= -INFINITY);
+                best = select_f32(wins, values, best);
+                positions = select_i32(wins, splat_i32(i), positions);
+            }
+            for (size_t i = 0, first = row * matrix.columns + column; i < lanes; i++) {
+                if (matrix.arg.is_int64)
+                    ((int64_t *)call->buffers[1])[first + i] = positions[i];
+                else
+                    ((int32_t *)call->buffers[1])[first + i] = positions[i];
+            }
+        }
+    }
+    return ISN_KERNEL_OK;
+}
+
 /* A key is the byte above its position, both such that the winner has the largest key. */
 static int arg_max_q8(const void *params, const isn_call *call) {
     const int position_bits = 23;

@@ -1,6 +1,6 @@
-/* Dot products in AVX-VNNI: four unsigned bytes by four signed ones. */
-#ifndef ISN_KERNELS_X86_AVX_VNNI_DOT_H
-#define ISN_KERNELS_X86_AVX_VNNI_DOT_H
+/* The operands of 256-bit dot products of four unsigned bytes by four signed ones. */
+#ifndef ISN_KERNELS_X86_AVX2_BYTES_H
+#define ISN_KERNELS_X86_AVX2_BYTES_H
 
 #include "kernels/x86/avx2.h"
 
@@ -25,12 +25,6 @@ ALWAYS_INLINE vi32 interleave_inputs(const uint8_t *const sources[DOT_DEPTH], si
 
 ALWAYS_INLINE vi32 load_weights(const int8_t *source) {
     return load_i32(source);
-}
-
-/* With the intrinsic, GCC copies each sum to another register and back. */
-ALWAYS_INLINE vi32 dot(vi32 sums, vi32 inputs, vi32 weights) {
-    __asm__("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(inputs), "x"(weights));
-    return sums;
 }
 
 #endif

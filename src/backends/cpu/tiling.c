@@ -1,0 +1,44 @@
+#include "backends/cpu/tiling.h"
+
+enum {
+    /* Storing an output costs about this many products, and fetching a weight this many pixels'. */
+    OUTPUT_PRODUCTS = 8,
+    FETCH_PIXELS = 3,
+    /* With this many tiles for each thread, a short last one hardly unbalances them. */
+    PLENTY_OF_TILES = 8
+};
+
+/* Threads split whichever of the pixels and the channels there are more of, since each must read
+ * all of the other. */
+isn_conv_layout isn_tile_product(const isn_lowering *lowering, const isn_layer *layer,
+                                 isn_product_work work, isn_step *step) {
+    const size_t groups = layer->view.groups;
+    isn_conv_layout layout = {.pixels = work.pixels,
+                              .depth = work.depth,
+                              .channels = layer->view.channels,
+                              .padded_channels =
+                                  isn_round_up(layer->view.channels, lowering->cpu->vectors->lanes),
+                              .output_stride = layer->output_stride,
+                              .group_stride = layer->group_stride};
+    const double cycles = (double)ISN_MAX(layout.pixels, FETCH_PIXELS) *
+                          (double)(work.depth + OUTPUT_PRODUCTS) *
+                          (double)(groups * layout.padded_channels) / work.products_per_cycle;
+    const size_t threads_per_group = isn_divide_up(isn_cpu_threads_for(lowering, cycles), groups);
+    const bool splits_channels =
+        layout.channels > layout.pixels && layout.pixels < threads_per_group * 16 * ISN_TILE_ROWS;
+    layout.part_channels =
+        isn_round_up(isn_divide_up(layout.channels, splits_channels ? threads_per_group : 1),
+                     work.part_multiple);
+    layout.parts_per_group = isn_divide_up(layout.channels, layout.part_channels);
+
+    const size_t sharers = isn_divide_up(threads_per_group, layout.parts_per_group);
+    const size_t tiles = isn_round_up(isn_divide_up(layout.pixels, work.most_pixels), sharers);
+    layout.tile_pixels = isn_divide_up(layout.pixels, tiles);
+    if (tiles >= PLENTY_OF_TILES * sharers)
+        layout.tile_pixels = isn_round_up(layout.tile_pixels, ISN_TILE_ROWS);
+    layout.part_rows = isn_round_up(layout.pixels, layout.tile_pixels);
+    step->rows = groups * layout.parts_per_group * layout.part_rows;
+    step->grain =
+        isn_cpu_grain(lowering, step->rows, cycles / (double)step->rows, layout.tile_pixels);
+    return layout;
+}
