@@ -2,7 +2,7 @@
  *
  * Declare tensors, then add operators in the order in which they run. Each operator is checked, and
  * its outputs' shapes inferred, as it is added; one that is refused leaves the builder as it was. A
- * builder serves one thread at a time. docs/api.md lists the operators and their attributes. */
+ * builder serves one thread at a time. docs/builder.md lists the operators and their attributes. */
 #ifndef ISONN_BUILDER_H
 #define ISONN_BUILDER_H
 

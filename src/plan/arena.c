@@ -6,16 +6,15 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "plan/arena_sweep.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
     MAX_PAIRS = 1 << 18,
     MAX_PAIRS_PER_BUFFER = 32,
-    SEARCH_BUDGET = 1 << 22, /* buffers and pairs visited */
-    SHORT_LIST = 24
+    SEARCH_BUDGET = 1 << 22 /* buffers and pairs visited */
 };
 
 typedef enum order_kind {
@@ -26,7 +25,7 @@ typedef enum order_kind {
     ORDER_KIND_COUNT
 } order_kind;
 
-/* A sort key with its buffer; or the offsets [key, value) that a buffer may not take. */
+/* A buffer's sort key; or the offsets [key, value) that a buffer may not take. */
 typedef struct entry {
     uint64_t key, value;
 } entry;
@@ -36,11 +35,11 @@ typedef struct planner {
     size_t count, alignment;
     isn_region region;
     entry *entries;
-    size_t *by_first, *by_last;
+    uint32_t *by_first, *by_last, *sorted, *spare;
     size_t *neighbours_begin, *neighbours; /* of each buffer: those alive with it */
     uint64_t *crowd;                       /* the bytes alive as each buffer begins */
     uint64_t *offsets;
-    size_t *order, *best_order;
+    uint32_t *order, *best_order;
     uint64_t lower_bound, best;
 } planner;
 
@@ -54,35 +53,16 @@ static uint64_t size_of(const planner *plan, size_t index) {
     return aligned(plan, plan->buffers[index].bytes);
 }
 
-static int compare_entries(const void *a, const void *b) {
-    const entry *x = a;
-    const entry *y = b;
-    if (x->key != y->key)
-        return x->key < y->key ? -1 : 1;
-    return (x->value > y->value) - (x->value < y->value);
+static int compare_keys(const void *entries, uint32_t a, uint32_t b) {
+    const entry *keyed = entries;
+    return (keyed[a].key > keyed[b].key) - (keyed[a].key < keyed[b].key);
 }
 
-static void sort_entries(entry *entries, size_t count) {
-    if (count > SHORT_LIST) {
-        qsort(entries, count, sizeof *entries, compare_entries);
-        return;
-    }
-    for (size_t i = 1; i < count; i++) {
-        const entry moving = entries[i];
-        size_t place = i;
-        for (; place > 0 && compare_entries(&entries[place - 1], &moving) > 0; place--)
-            entries[place] = entries[place - 1];
-        entries[place] = moving;
-    }
-}
-
-/* Lists the buffers by the keys that the caller has put in `entries`. */
-static void order_by_keys(const planner *plan, size_t *order) {
-    for (size_t i = 0; i < plan->count; i++)
-        plan->entries[i].value = i;
-    sort_entries(plan->entries, plan->count);
-    for (size_t i = 0; i < plan->count; i++)
-        order[i] = (size_t)plan->entries[i].value;
+/* Lists the first `count` entries by their keys. */
+static void sort_entries(const planner *plan, size_t count, uint32_t *order) {
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = i;
+    isn_sort(order, plan->spare, count, compare_keys, plan->entries);
 }
 
 /* How far above `lower`'s start `upper` may start. */
@@ -157,10 +137,10 @@ static uint64_t lowest_offset(const planner *plan, size_t index) {
         plan->entries[count++] =
             (entry){start >= below ? start - below + 1 : 0, start + clearance(plan, other, index)};
     }
-    sort_entries(plan->entries, count);
+    sort_entries(plan, count, plan->sorted);
     uint64_t offset = 0;
-    for (size_t i = 0; i < count && plan->entries[i].key <= offset; i++)
-        offset = ISN_MAX(offset, plan->entries[i].value);
+    for (size_t i = 0; i < count && plan->entries[plan->sorted[i]].key <= offset; i++)
+        offset = ISN_MAX(offset, plan->entries[plan->sorted[i]].value);
     return offset;
 }
 
@@ -211,7 +191,7 @@ static void vary_order(const planner *plan, uint32_t *random) {
                plan->best)
             from = (from + 1) % plan->count;
     const size_t to = next_random(random, from + 1);
-    const size_t moving = plan->order[from];
+    const uint32_t moving = plan->order[from];
     memmove(plan->order + to + 1, plan->order + to, (from - to) * sizeof *plan->order);
     plan->order[to] = moving;
 }
@@ -220,8 +200,8 @@ static isonn_status search(planner *plan, size_t pairs, size_t rounds) {
     plan->neighbours_begin = ISN_REGION_NEW(&plan->region, size_t, plan->count + 1);
     plan->neighbours = ISN_REGION_NEW(&plan->region, size_t, 2 * pairs);
     plan->offsets = ISN_REGION_NEW(&plan->region, uint64_t, plan->count);
-    plan->order = ISN_REGION_NEW(&plan->region, size_t, plan->count);
-    plan->best_order = ISN_REGION_NEW(&plan->region, size_t, plan->count);
+    plan->order = ISN_REGION_NEW(&plan->region, uint32_t, plan->count);
+    plan->best_order = ISN_REGION_NEW(&plan->region, uint32_t, plan->count);
     if (!plan->neighbours_begin || !plan->neighbours || !plan->offsets || !plan->order ||
         !plan->best_order)
         return ISONN_ERROR_MEMORY;
@@ -230,7 +210,7 @@ static isonn_status search(planner *plan, size_t pairs, size_t rounds) {
     for (int kind = 0; kind < ORDER_KIND_COUNT && plan->best > plan->lower_bound; kind++) {
         for (size_t i = 0; i < plan->count; i++)
             plan->entries[i].key = order_key(plan, (order_kind)kind, i);
-        order_by_keys(plan, plan->order);
+        sort_entries(plan, plan->count, plan->order);
         try_order(plan);
     }
     rounds = ISN_MIN(rounds, SEARCH_BUDGET / (plan->count + pairs));
@@ -244,17 +224,20 @@ static isonn_status search(planner *plan, size_t pairs, size_t rounds) {
 
 static isonn_status plan_buffers(planner *plan, size_t rounds) {
     plan->entries = ISN_REGION_NEW(&plan->region, entry, plan->count);
-    plan->by_first = ISN_REGION_NEW(&plan->region, size_t, plan->count);
-    plan->by_last = ISN_REGION_NEW(&plan->region, size_t, plan->count);
+    plan->by_first = ISN_REGION_NEW(&plan->region, uint32_t, plan->count);
+    plan->by_last = ISN_REGION_NEW(&plan->region, uint32_t, plan->count);
     plan->crowd = ISN_REGION_NEW(&plan->region, uint64_t, plan->count);
-    if (!plan->entries || !plan->by_first || !plan->by_last || !plan->crowd)
+    plan->sorted = ISN_REGION_NEW(&plan->region, uint32_t, plan->count);
+    plan->spare = ISN_REGION_NEW(&plan->region, uint32_t, plan->count);
+    if (!plan->entries || !plan->by_first || !plan->by_last || !plan->crowd || !plan->sorted ||
+        !plan->spare)
         return ISONN_ERROR_MEMORY;
     for (size_t i = 0; i < plan->count; i++)
         plan->entries[i].key = plan->buffers[i].first;
-    order_by_keys(plan, plan->by_first);
+    sort_entries(plan, plan->count, plan->by_first);
     for (size_t i = 0; i < plan->count; i++)
         plan->entries[i].key = plan->buffers[i].last;
-    order_by_keys(plan, plan->by_last);
+    sort_entries(plan, plan->count, plan->by_last);
     const uint64_t pairs = survey(plan);
     if (pairs <= MAX_PAIRS + (uint64_t)plan->count * MAX_PAIRS_PER_BUFFER)
         return search(plan, (size_t)pairs, rounds);
@@ -268,6 +251,7 @@ isonn_status isn_plan_arena(isn_arena_buffer *buffers, size_t count,
     *arena_bytes = 0;
     if (count == 0)
         return ISONN_OK;
+    ISN_REQUIRE(count < INT32_MAX, ISONN_ERROR_LIMIT, "there are too many buffers");
     planner plan = {buffers, count, options->alignment, {.allocator = options->allocator}};
     const isonn_status status = plan_buffers(&plan, options->search_rounds);
     isn_region_clear(&plan.region);

@@ -9,7 +9,7 @@
 typedef struct isn_sweep {
     isn_arena_buffer *buffers;
     size_t count, alignment;
-    const size_t *by_first, *by_last; /* the buffers, ordered by each end of their lifetimes */
+    const uint32_t *by_first, *by_last; /* the buffers, ordered by each end of their lifetimes */
 } isn_sweep;
 
 isonn_status isn_sweep_arena(const isn_sweep *sweep, isn_region *region, uint64_t *arena_bytes);

@@ -81,11 +81,12 @@ static isonn_status open_execution(isonn_execution *execution, isonn_program *pr
     ISN_TRY(isn_machine_frame(&execution->machine, execution->graph, &execution->frame));
     ISN_TRY(open_ports(execution));
     ISN_TRY(isn_link_open(execution));
+    ISN_TRY(isn_state_open(execution, other ? other->state : NULL));
     /* Default shapes may be open, or unworkable; the user has yet to give the real ones. */
     const isonn_status status = isn_execution_prepare(execution);
     if (status != ISONN_OK && status != ISONN_ERROR_STATE && status != ISONN_ERROR_MODEL)
         return status;
-    return isn_state_open(execution, other ? other->state : NULL);
+    return other ? ISONN_OK : isn_state_reset(execution);
 }
 
 isonn_status isonn_execution_create(isonn_program *program, const isonn_execution_options *options,

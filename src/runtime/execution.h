@@ -75,8 +75,9 @@ isonn_status isn_execution_claim(isonn_execution *execution);
 isonn_status isn_execution_perform(isonn_execution *execution);
 void isn_execution_set_deadline(isonn_execution *execution);
 
-/* state.c. `shared` may be NULL; otherwise the state is not reset. */
+/* state.c. Without `shared`, the state is new and still to be reset. */
 isonn_status isn_state_open(isonn_execution *execution, isn_state *shared);
+isonn_status isn_state_reset(isonn_execution *execution);
 void isn_state_close(isonn_execution *execution);
 isonn_status isn_state_lock(const isonn_execution *execution);
 void isn_state_unlock(const isonn_execution *execution);

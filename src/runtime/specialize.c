@@ -198,7 +198,7 @@ static isonn_status copy_node(specializer *work, const scope *from, const isn_no
 /* For these, the values that decide a shape seldom repeat, so a plan for them would be wasted. */
 static bool is_better_unplanned(const isn_node *node) {
     return node->op == ISN_OP_SLICE || node->op == ISN_OP_RANGE || node->op == ISN_OP_NONZERO ||
-           node->op == ISN_OP_UNIQUE || node->op == ISN_OP_NON_MAX_SUPPRESSION;
+           node->op == ISN_OP_UNIQUE;
 }
 
 /* Makes constants of the small values that decide the first node's shapes. Returns false if one of

@@ -21,7 +21,7 @@ static void initialize(const isn_tensor *variable, void *memory) {
         isn_store_integer(variable->type, memory, i, quant->zero_points[i / inner % quant->count]);
 }
 
-static isonn_status reset(isonn_execution *execution) {
+isonn_status isn_state_reset(isonn_execution *execution) {
     isn_machine *machine = &execution->machine;
     const isn_module *module = machine->program->module;
     for (size_t i = 0; i < module->variable_count; i++)
@@ -46,7 +46,7 @@ isonn_status isn_state_open(isonn_execution *execution, isn_state *shared) {
     atomic_fetch_add(&state->references, 1);
     execution->state = state;
     execution->machine.state = (unsigned char *)state + ISN_ALIGNMENT;
-    return shared ? ISONN_OK : reset(execution);
+    return ISONN_OK;
 }
 
 void isn_state_close(isonn_execution *execution) {
@@ -68,7 +68,7 @@ void isn_state_unlock(const isonn_execution *execution) {
 isonn_status isonn_reset_state(isonn_execution *execution) {
     ISN_TRY(isn_execution_check_idle(execution));
     ISN_TRY(isn_execution_report(execution, isn_state_lock(execution)));
-    const isonn_status status = reset(execution);
+    const isonn_status status = isn_state_reset(execution);
     isn_state_unlock(execution);
     return isn_execution_report(execution, status);
 }
