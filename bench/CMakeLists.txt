@@ -1,4 +1,6 @@
 # The benchmark programs.
+add_executable(overhead overhead.c)
+target_link_libraries(overhead PRIVATE isonn_internal)
 
 if(ISONN_HAS_OPENCL)
   add_executable(time_opencl opencl/time_opencl.c)
