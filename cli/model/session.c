@@ -149,7 +149,9 @@ isonn_status cli_compile_model(cli_call *call, const isonn_program_options *opti
     shaped.input_shapes = session->shapes;
     shaped.input_shape_count = session->shapes ? session->input_count : 0;
     shaped.shaped_signature = session->signature;
-    ISN_TRY(isonn_program_create(session->model, &shaped, &session->program));
+    const isonn_status status = isonn_program_create(session->model, &shaped, &session->program);
+    ISN_TRY(status == ISONN_ERROR_ARGUMENT ? CLI_BAD_USAGE
+                                           : status); /* all are the user's options */
     ISN_TRY(cli_defer(call, release_program, session->program));
     const isonn_execution_options chosen = {sizeof chosen, session->signature};
     ISN_TRY(isonn_execution_create(session->program, &chosen, &session->execution));

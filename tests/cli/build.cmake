@@ -1,0 +1,8 @@
+if(TARGET isonn_cli)
+  target_compile_definitions(test_command PRIVATE ISONN_COMMAND="$<TARGET_FILE:isonn_cli>")
+  target_link_libraries(test_command PRIVATE isonn_cli_parts)
+  add_dependencies(test_command isonn_cli)
+else()
+  set_target_properties(test_command PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_tests_properties(test_command PROPERTIES DISABLED ON)
+endif()
