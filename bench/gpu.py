@@ -74,10 +74,9 @@ def export(name: str, network: Any, work: Path) -> None:
     real, integer = (Case(name, 1, kind).model(work) for kind in ("float32", "int8"))
     if integer.exists():
         return
-    axes = {"x": {0: "batch"}}
-    torch.onnx.export(
-        network, (pictures(1),), real, input_names=["x"], dynamic_axes=axes, dynamo=False
-    )
+    names = {"input_names": ["x"], "output_names": ["y"]}
+    axes = {"x": {0: "batch"}, "y": {0: "batch"}}
+    torch.onnx.export(network, (pictures(1),), str(real), dynamic_axes=axes, dynamo=False, **names)
     quantization.quantize_static(real, integer, Calibration(), per_channel=True)
 
 

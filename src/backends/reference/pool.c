@@ -89,7 +89,7 @@ static int64_t encode(const pool *p, double value) {
         return (int64_t)rint(value) + to.zero_point;
     if (is_alike && isfinite(value))
         return llround(value + to.zero_point);
-    return isn_quantize(&to, (float)(value * isn_tensor_scale(node->inputs[0], 0)), node->rounding);
+    return isn_quantize(&to, (float)value * isn_tensor_scale(node->inputs[0], 0), node->rounding);
 }
 
 static void pool_window(const pool *p, size_t offset) {

@@ -2,7 +2,8 @@
  * mean of squares. A window of padding alone gives 0, or the lowest value to MAX_POOL.
  *
  * An integer average of tensors quantized alike is that of the stored values, with ties away from
- * zero, unless the rounding is ISONN_ROUND_NEAREST_EVEN. Otherwise real values are requantized.
+ * zero, unless the rounding is ISONN_ROUND_NEAREST_EVEN. Otherwise the result less x's zero point,
+ * as a float32, is multiplied by x's scale and given to isn_quantize().
  *
  * MAX_POOL may have a second, integer output: where the first largest value of each window lies. */
 #ifndef ISN_IR_OPS_POOL_H
