@@ -9,7 +9,8 @@
 
 #define ISN_CL_FUNCTIONS(EACH)                                                                     \
     EACH(clBuildProgram)                                                                           \
-    EACH(clCreateBuffer) EACH(clCreateCommandQueue) EACH(clCreateContext) EACH(clCreateKernel)     \
+    EACH(clCreateBuffer)                                                                           \
+    EACH(clCreateCommandQueue) EACH(clCreateContext) EACH(clCreateKernel)                          \
         EACH(clCreateProgramWithBinary) EACH(clCreateProgramWithSource) EACH(clEnqueueCopyBuffer)  \
             EACH(clEnqueueFillBuffer) EACH(clEnqueueMarkerWithWaitList)                            \
                 EACH(clEnqueueNDRangeKernel) EACH(clEnqueueReadBuffer) EACH(clEnqueueWriteBuffer)  \

@@ -189,6 +189,16 @@ INLINE int encode_steps(int steps, int zero, int low, int high) {
     return clamp(steps, low - zero, high - zero) + zero;
 }
 
+/* The bits of isn_quantize(). */
+INLINE int quantize(int conversion, float value, isn_cl_encoding y) {
+    const float steps = exact_divide(value, y.scale);
+    const float below = floor(steps);
+    const float rounded = conversion == ISN_CL_QUANTIZE_EVEN   ? rint(steps)
+                          : conversion == ISN_CL_QUANTIZE_AWAY ? round(steps)
+                                                               : below + (steps >= below + 0.5f);
+    return encode_steps(isnan(steps) ? 0 : convert_int_sat(rounded), y.zero, y.low, y.high);
+}
+
 INLINE void store_integer(global uchar *y, int bytes, uint index, long value) {
     if (bytes == 1)
         y[index] = (uchar)value;

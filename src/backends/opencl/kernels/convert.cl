@@ -23,16 +23,6 @@ INLINE long load_integer(global const uchar *x, int format, int flip, uint index
     }
 }
 
-/* The bits of isn_quantize(). */
-INLINE int quantize(int conversion, float value, isn_cl_encoding y) {
-    const float steps = exact_divide(value, y.scale);
-    const float below = floor(steps);
-    const float rounded = conversion == ISN_CL_QUANTIZE_EVEN   ? rint(steps)
-                          : conversion == ISN_CL_QUANTIZE_AWAY ? round(steps)
-                                                               : below + (steps >= below + 0.5f);
-    return encode_steps(isnan(steps) ? 0 : convert_int_sat(rounded), y.zero, y.low, y.high);
-}
-
 KERNEL(GROUP_SIZE) convert(isn_cl_convert p, INPUT(x), OUTPUT(y)) {
     const uint index = get_global_id(0);
     if (index >= p.count)

@@ -155,21 +155,34 @@ typedef struct isn_cl_depthwise {
     isn_cl_finish finish;
 } isn_cl_depthwise;
 
+enum isn_cl_conversion {
+    ISN_CL_CAST,
+    ISN_CL_DEQUANTIZE,
+    ISN_CL_QUANTIZE_AWAY,
+    ISN_CL_QUANTIZE_EVEN,
+    ISN_CL_QUANTIZE_UP
+};
+
 /* How `count` integers, less their zero point, become a result. */
-enum isn_cl_average {
+enum isn_cl_average_kind {
     ISN_CL_AVERAGE_AWAY,    /* the mean of the stored values, ties away from zero */
     ISN_CL_AVERAGE_EVEN,    /* their mean, ties to even, plus the zero point */
+    ISN_CL_AVERAGE_REAL,    /* their mean as a real value, quantized by `conversion` */
     ISN_CL_AVERAGE_RESCALED /* rescale(sum) / divisor, truncated, plus y's zero point */
 };
 
-/* Integers in x and y are encoded alike. */
+typedef struct isn_cl_average {
+    int32_t kind, conversion;
+    isn_cl_encoding x, y;
+} isn_cl_average;
+
 typedef struct isn_cl_pool {
     uint32_t count, channels; /* `count` is of work items */
     isn_cl_divider quads;
     isn_cl_axis height, width;
-    int32_t function, count_padding, average;
+    int32_t function, count_padding;
     float min, max;
-    isn_cl_encoding y;
+    isn_cl_average average;
 } isn_cl_pool;
 
 /* A tensor as [outer][length / run][inner][run]: `count` lines, one for each outer and inner, of
@@ -183,9 +196,9 @@ typedef struct isn_cl_lines {
 
 typedef struct isn_cl_reduce {
     isn_cl_lines lines;
-    int32_t function, last_index, y_bytes, average, divisor;
+    int32_t function, last_index, y_bytes, divisor;
     float min, max;
-    isn_cl_encoding x, y;
+    isn_cl_average average;
     isn_cl_rescale rescale;
 } isn_cl_reduce;
 
@@ -236,14 +249,6 @@ typedef struct isn_cl_elementwise {
     int32_t repeats[2]; /* an input has one value for all four */
     float min, max, alpha;
 } isn_cl_elementwise;
-
-enum isn_cl_conversion {
-    ISN_CL_CAST,
-    ISN_CL_DEQUANTIZE,
-    ISN_CL_QUANTIZE_AWAY,
-    ISN_CL_QUANTIZE_EVEN,
-    ISN_CL_QUANTIZE_UP
-};
 
 typedef struct isn_cl_convert {
     uint32_t count;

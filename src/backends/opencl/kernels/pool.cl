@@ -30,11 +30,11 @@ KERNEL(GROUP_SIZE) pool(isn_cl_pool p, INPUT(x), OUTPUT(y)) {
                 continue;
             const number4 v = decode4(load4(image + (row * p.width.input + column) * p.channels,
                                             IS_ALIGNED, p.channels - channel),
-                                      p.y.flip);
+                                      p.average.x.flip);
             if (FUNCTION == ISN_CL_MAXIMUM)
                 total = v > total ? v : total;
             else
-                total += FUNCTION == ISN_CL_MEAN ? v - (number)p.y.zero : v * v;
+                total += FUNCTION == ISN_CL_MEAN ? v - (number)p.average.x.zero : v * v;
             count++;
         }
     count = p.count_padding ? padded_taps(p.height, top) * padded_taps(p.width, left) : max(count, 1);
@@ -43,13 +43,19 @@ KERNEL(GROUP_SIZE) pool(isn_cl_pool p, INPUT(x), OUTPUT(y)) {
         total = FUNCTION == ISN_CL_MEAN ? total / count : sqrt(total / count);
     total = CLAMP(total, p.min, p.max);
 #else
-    if (FUNCTION == ISN_CL_MAXIMUM)
-        total = clamp(total, p.y.low, p.y.high);
-    else
-        total = (int4)(average_integers(p.average, total.x, count, p.y),
-                       average_integers(p.average, total.y, count, p.y),
-                       average_integers(p.average, total.z, count, p.y),
-                       average_integers(p.average, total.w, count, p.y));
+    if (FUNCTION == ISN_CL_MAXIMUM && p.average.kind != ISN_CL_AVERAGE_REAL) {
+        total = clamp(total, p.average.y.low, p.average.y.high);
+    } else {
+        /* A window of padding alone stands for minus infinity. */
+        const int4 is_empty = total == LOWEST;
+        const int4 steps = FUNCTION == ISN_CL_MAXIMUM ? sub_sat(total, (int4)p.average.x.zero) : total;
+        count = FUNCTION == ISN_CL_MAXIMUM ? 1 : count;
+        total = (int4)(average_integers(&p.average, steps.x, count),
+                       average_integers(&p.average, steps.y, count),
+                       average_integers(&p.average, steps.z, count),
+                       average_integers(&p.average, steps.w, count));
+        total = is_empty ? p.average.y.low : total;
+    }
 #endif
     store4(y, encode4(total), IS_ALIGNED, p.channels - channel);
 }

@@ -38,8 +38,8 @@ KERNEL(GROUP_SIZE) reduce(isn_cl_reduce p, INPUT(x), OUTPUT(y)) {
                                                 : FUNCTION == ISN_CL_MUL,
                    -1};
     _Pragma("unroll 4") FOR_EACH_POSITION(i, p.lines, l) {
-        const number v = decode(DATA(const element, x)[element_of(&p.lines, &l, i)], p.x.flip);
-        total = combine(FUNCTION, p.last_index, total, (tally){adds ? v - p.x.zero : v, i});
+        const number v = decode(DATA(const element, x)[element_of(&p.lines, &l, i)], p.average.x.flip);
+        total = combine(FUNCTION, p.last_index, total, (tally){adds ? v - p.average.x.zero : v, i});
     }
     COMBINE_LANES(tally, total, combine(FUNCTION, p.last_index, a, b), l, shared);
     if (l.lane > 0 || !l.is_real)
@@ -53,12 +53,12 @@ KERNEL(GROUP_SIZE) reduce(isn_cl_reduce p, INPUT(x), OUTPUT(y)) {
     DATA(element, y)[l.number] = encode(CLAMP(result, p.min, p.max));
 #else
     int result = total.value;
-    if (adds && p.average == ISN_CL_AVERAGE_RESCALED)
+    if (adds && p.average.kind == ISN_CL_AVERAGE_RESCALED)
         result = encode_steps(
             rescale(result, p.rescale.rounding, p.rescale.multiplier, p.rescale.exponent) / p.divisor,
-            p.y.zero, p.y.low, p.y.high);
+            p.average.y.zero, p.average.y.low, p.average.y.high);
     else if (adds)
-        result = average_integers(p.average, result, p.lines.length, p.y);
-    store_integer(DATA(uchar, y), p.y_bytes, l.number, clamp(result, p.y.low, p.y.high));
+        result = average_integers(&p.average, result, p.lines.length);
+    store_integer(DATA(uchar, y), p.y_bytes, l.number, clamp(result, p.average.y.low, p.average.y.high));
 #endif
 }

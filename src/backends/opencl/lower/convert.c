@@ -15,6 +15,13 @@ void isn_cl_cast(isn_cl_lowering *lowering, size_t count, int from, isn_cl_value
     add_conversion(lowering, &(isn_cl_convert){(uint32_t)count, ISN_CL_CAST, from, to}, x, y);
 }
 
+int32_t isn_cl_quantization_of(isonn_rounding rounding) {
+    static const int32_t quantizations[] = {[ISONN_ROUND_DOUBLE] = ISN_CL_QUANTIZE_AWAY,
+                                            [ISONN_ROUND_NEAREST_EVEN] = ISN_CL_QUANTIZE_EVEN,
+                                            [ISONN_ROUND_SHIFT] = ISN_CL_QUANTIZE_UP};
+    return quantizations[rounding];
+}
+
 static bool accepts(const isn_cl_backend *backend, const isn_node *node) {
     const isn_tensor *x = node->inputs[0];
     const isn_tensor *y = node->outputs[0];
@@ -28,16 +35,14 @@ static bool accepts(const isn_cl_backend *backend, const isn_node *node) {
 }
 
 static void lower(isn_cl_lowering *lowering, const isn_node *node) {
-    static const int32_t quantizations[] = {[ISONN_ROUND_DOUBLE] = ISN_CL_QUANTIZE_AWAY,
-                                            [ISONN_ROUND_NEAREST_EVEN] = ISN_CL_QUANTIZE_EVEN,
-                                            [ISONN_ROUND_SHIFT] = ISN_CL_QUANTIZE_UP};
     const isn_tensor *x = node->inputs[0];
     const isn_tensor *y = node->outputs[0];
     const isn_clamp none = ISN_NO_CLAMP;
     const isn_cl_convert params = {(uint32_t)isn_tensor_elements(x),
-                                   node->op == ISN_OP_CAST         ? ISN_CL_CAST
-                                   : node->op == ISN_OP_DEQUANTIZE ? ISN_CL_DEQUANTIZE
-                                                                   : quantizations[node->rounding],
+                                   node->op == ISN_OP_CAST ? ISN_CL_CAST
+                                   : node->op == ISN_OP_DEQUANTIZE
+                                       ? ISN_CL_DEQUANTIZE
+                                       : isn_cl_quantization_of(node->rounding),
                                    isn_cl_format(lowering->backend, x->type),
                                    isn_cl_format(lowering->backend, y->type),
                                    isn_cl_encoding_of(x, none, node->rounding),

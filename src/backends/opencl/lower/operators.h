@@ -24,6 +24,8 @@ bool isn_cl_conv_reads_planes(const isn_node *node);
 
 /* ---- convert.c ---- */
 
+/* The isn_cl_conversion that quantizes as isn_quantize() does. */
+int32_t isn_cl_quantization_of(isonn_rounding rounding);
 void isn_cl_cast(isn_cl_lowering *lowering, size_t count, int from, isn_cl_value *x, int to,
                  isn_cl_value *y);
 

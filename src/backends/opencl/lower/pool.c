@@ -2,6 +2,8 @@
 
 #include "backends/opencl/lower/operators.h"
 
+#include <float.h>
+
 /* Keeps every position of a window, padded or dilated, within 32 bits. */
 #define MAX_REACH (1 << 24)
 
@@ -33,17 +35,30 @@ static bool accepts(const isn_cl_backend *backend, const isn_node *node) {
     const int format = isn_cl_format(backend, x->type);
     if (node->output_count > 1 || !isn_cl_window_fits(&window))
         return false;
-    /* The kernel's integer sum must not pass 32 bits. */
+    /* An integer sum must be exact as a float. */
     return isn_cl_is_real(format) ||
            ((format == ISN_CL_BYTE || format == ISN_CL_SHORT) && node->op != ISN_OP_L2_POOL &&
-            isn_tensor_same_encoding(x, node->outputs[0]) && x->quant.count <= 1 &&
-            (int64_t)window.height.kernel * window.width.kernel <= INT32_MAX >>
-                (isn_type_bits(x->type) + 1));
+            x->type == node->outputs[0]->type && x->quant.count <= 1 &&
+            (int64_t)window.height.kernel * window.width.kernel <= (1 << FLT_MANT_DIG) >>
+                isn_type_bits(x->type));
 }
 
 static bool covers_input(const isn_window_axis *axis) {
     return axis->output == 1 && axis->kernel == axis->input && axis->dilation == 1 &&
            !axis->pad_before;
+}
+
+static isn_cl_average average_of(const isn_node *node) {
+    const isn_tensor *x = node->inputs[0];
+    const isn_tensor *y = node->outputs[0];
+    const bool is_even = node->rounding == ISONN_ROUND_NEAREST_EVEN;
+    return (isn_cl_average){
+        !isn_tensor_same_encoding(x, y) ? ISN_CL_AVERAGE_REAL
+        : is_even                       ? ISN_CL_AVERAGE_EVEN
+                                        : ISN_CL_AVERAGE_AWAY,
+        isn_cl_quantization_of(node->rounding),
+        isn_cl_encoding_of(x, (isn_clamp)ISN_NO_CLAMP, node->rounding),
+        isn_cl_encoding_of(y, ((const isn_pool_attrs *)node->attrs)->clamp, node->rounding)};
 }
 
 static void lower(isn_cl_lowering *lowering, const isn_node *node) {
@@ -63,12 +78,9 @@ static void lower(isn_cl_lowering *lowering, const isn_node *node) {
                                             : node->op == ISN_OP_L2_POOL ? ISN_CL_ROOT_MEAN_SQUARE
                                                                          : ISN_CL_MEAN,
                                 .count_padding = attrs->count_padding,
-                                .average = node->rounding == ISONN_ROUND_NEAREST_EVEN
-                                               ? ISN_CL_AVERAGE_EVEN
-                                               : ISN_CL_AVERAGE_AWAY,
                                 .min = attrs->clamp.min,
                                 .max = attrs->clamp.max,
-                                .y = isn_cl_encoding_of(y, attrs->clamp, node->rounding)};
+                                .average = average_of(node)};
     isn_cl_value *input = isn_cl_input(lowering, x);
     isn_cl_value *output = isn_cl_output(lowering, y);
     if (params.function == ISN_CL_MEAN && covers_input(&window.height) &&
@@ -79,9 +91,7 @@ static void lower(isn_cl_lowering *lowering, const isn_node *node) {
             .y_bytes = (int32_t)isn_type_size(y->type),
             .average = params.average,
             .min = params.min,
-            .max = params.max,
-            .x = params.y,
-            .y = params.y};
+            .max = params.max};
         isn_cl_add_reduction(lowering, format, &mean, input, output);
         return;
     }

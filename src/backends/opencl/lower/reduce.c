@@ -78,12 +78,11 @@ static void lower(isn_cl_lowering *lowering, const isn_node *node) {
         .function = function_of(node->op),
         .last_index = finds_position(node) && ((const isn_arg_attrs *)node->attrs)->last_index,
         .y_bytes = (int32_t)isn_type_size(y->type),
-        .average = ISN_CL_AVERAGE_RESCALED,
         .divisor = divides ? (int32_t)length : 1,
         .min = none.min,
         .max = none.max,
-        .x = isn_cl_encoding_of(x, none, node->rounding),
-        .y = isn_cl_encoding_of(y, none, node->rounding),
+        .average = {ISN_CL_AVERAGE_RESCALED, .x = isn_cl_encoding_of(x, none, node->rounding),
+                    .y = isn_cl_encoding_of(y, none, node->rounding)},
         .rescale = isn_cl_rescale_of(&rescale, false)};
     isn_cl_add_reduction(lowering, isn_cl_format(lowering->backend, x->type), &params, value,
                          isn_cl_output(lowering, y));
