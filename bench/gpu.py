@@ -121,12 +121,12 @@ def run_isonn(tool: Path, work: Path, case: Case, runs: int) -> dict[str, Any]:
     precision = "float16" if case.kind == "float16" else "float32"
     output = work / f"{case.network}_{case.batch}_{case.kind}.out"
     arguments = [case.model(work), case.batch, runs, precision, work / f"{case.batch}.in", output]
-    command = [str(tool), *map(str, arguments)]
+    command = [str(tool.resolve()), *map(str, arguments)]
     text = subprocess.check_output(command, text=True)
     return {**json.loads(text), "output": np.fromfile(output, np.float32)}
 
 
-def run_on_cpu(isonn: Path, work: Path, case: Case) -> Any:
+def run_on_cpu(isonn: str, work: Path, case: Case) -> Any:
     np.save(work / "x.npy", pictures(case.batch).numpy())
     command = [isonn, "run", case.model(work), work / "x.npy", "--output-dir", work / "cpu"]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
@@ -168,7 +168,7 @@ def describe(row: dict[str, Any]) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tool", type=Path, help="the time_opencl program")
-    parser.add_argument("--isonn", type=Path, default="isonn", help="the isonn command")
+    parser.add_argument("--isonn", default="isonn", help="the isonn command")
     parser.add_argument("--work", type=Path, help="keeps the models between runs")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--rounds", type=int, default=3)
