@@ -24,15 +24,15 @@ static void open_scopes(isn_onnx_call *call, subgraph *sub, isn_graph *graph,
     sub->scope = isn_onnx_inner_scope(&sub->boundary, graph, &call->region);
 }
 
-static isonn_status input_info(const subgraph *sub, size_t index, isn_onnx_value_info *info) {
+static isonn_status read_info(const subgraph *sub, isn_bytes message, isn_onnx_value_info *info) {
     const isn_onnx_decoder decoder = {sub->scope.region, sub->scope.importer->decoder.file};
-    return isn_onnx_decode_value_info(&decoder, sub->message.inputs.items[index], info);
+    return isn_onnx_decode_value_info(&decoder, message, info);
 }
 
 static isonn_status bind_input(subgraph *sub, size_t index, isn_tensor *value) {
     isn_onnx_value_info info;
     ISN_TRY(sub->scope.graph->status);
-    ISN_TRY(input_info(sub, index, &info));
+    ISN_TRY(read_info(sub, sub->message.inputs.items[index], &info));
     return isn_onnx_bind(&sub->scope, info.name, value);
 }
 
@@ -178,6 +178,29 @@ static isonn_status capture_for_loop(void *context, isn_bytes name, isn_tensor *
     return isn_onnx_bind(&each->body.boundary, name, inner);
 }
 
+/* With no step to show them, a stack's open dimensions are those that the body declares. */
+static isonn_status shape_if_empty(const iteration *each, size_t output, isn_tensor **stack) {
+    const subgraph *body = &each->body;
+    isn_onnx_value_info info;
+    ISN_TRY(read_info(body, body->message.outputs.items[output], &info));
+    const isn_shape *known = &body->outputs[output]->shape;
+    int64_t dims[ISONN_MAX_RANK];
+    bool says_more = false;
+    for (int axis = 0; info.shape.rank == known->rank && axis < known->rank; axis++) {
+        const bool is_news = known->dim[axis] == ISONN_UNKNOWN && info.shape.dim[axis] > 1;
+        dims[axis] = is_news ? info.shape.dim[axis] : 1;
+        says_more |= is_news;
+    }
+    if (!says_more)
+        return ISONN_OK;
+    isn_graph *graph = each->loop.outer;
+    isn_tensor *is_empty = isn_onnx_with(graph, ISN_OP_EQUAL, isn_emit_dim(graph, *stack, 0), 0);
+    isn_tensor *declared = isn_emit_integers(graph, dims, (size_t)known->rank);
+    *stack = isn_onnx_binary(graph, ISN_OP_BROADCAST, *stack,
+                             isn_onnx_where(graph, is_empty, declared, 1));
+    return graph->status;
+}
+
 /* Takes the body's outputs from `first` on as the states and then the stacks, and ends the loop. */
 static isonn_status finish(iteration *each, size_t first, isn_tensor **results) {
     isn_onnx_loop *loop = &each->loop;
@@ -194,6 +217,8 @@ static isonn_status finish(iteration *each, size_t first, isn_tensor **results) 
         results[i] = loop->values[i < each->state_count ? ISN_ONNX_LOOP_FIRST_VALUE + i
                                                         : first_stack + i - each->state_count]
                          .result;
+    for (size_t i = each->state_count; i < count; i++)
+        ISN_TRY(shape_if_empty(each, first + i, &results[i]));
     return ISONN_OK;
 }
 
@@ -230,7 +255,7 @@ static isonn_status import_loop(isn_onnx_call *call) {
     ISN_TRY(bind_input(&each.body, 1, loop->values[ISN_ONNX_LOOP_GOES_ON].current));
     for (size_t i = 2; i < call->input_count; i++) {
         isn_onnx_value_info info;
-        ISN_TRY(input_info(&each.body, i, &info));
+        ISN_TRY(read_info(&each.body, each.body.message.inputs.items[i], &info));
         isn_tensor *state = isn_onnx_loop_carry(loop, call->inputs[i]);
         const int rank = state->shape.rank;
         state->shape =
