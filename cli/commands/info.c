@@ -1,6 +1,7 @@
 #include "base/sort.h"
 #include "cli/frame/print.h"
 #include "cli/model/describe.h"
+#include "cli/model/inputs.h"
 #include "ir/print.h"
 #include "runtime/program.h"
 
@@ -62,6 +63,27 @@ static int compare_operators(const void *operators, uint32_t a, uint32_t b) {
     return (first->count < second->count) - (first->count > second->count);
 }
 
+static isonn_status measure_memory(cli_call *call, cli_session *session, facts *found) {
+    session->shapes = ISN_REGION_NEW(&call->region, isonn_shape, session->input_count);
+    if (!session->shapes)
+        return ISN_OUT_OF_MEMORY();
+    for (size_t i = 0; i < session->input_count; i++) {
+        const isn_shape shape = cli_trial_shape(session, i);
+        session->shapes[i].rank = shape.rank;
+        memcpy(session->shapes[i].dim, shape.dim, sizeof shape.dim);
+    }
+    const isonn_program_options options = cli_chosen_program_options(call);
+    isonn_status status = cli_compile_model(call, &options, session);
+    if (status == ISONN_OK)
+        status = isn_program_plan_entry(session->program, session->graph, &found->arena_bytes);
+    found->is_compiled = status == ISONN_OK;
+    if (found->is_compiled)
+        found->state_bytes = session->program->state_bytes;
+    else if (status != CLI_BAD_USAGE)
+        cli_note("the memory of a run is unknown: %s", isn_error_message());
+    return status == CLI_BAD_USAGE ? status : ISONN_OK;
+}
+
 static isonn_status gather_facts(cli_call *call, cli_session *session, facts *found) {
     const isn_module *module = session->model->module;
     const isn_graph *trial = NULL;
@@ -78,15 +100,7 @@ static isonn_status gather_facts(cli_call *call, cli_session *session, facts *fo
         found->order[i] = (uint32_t)i;
     isn_sort(found->order, found->order + count, count, compare_operators, found->operators);
 
-    const isonn_program_options options = cli_chosen_program_options(call);
-    found->is_compiled =
-        cli_compile_model(call, &options, session) == ISONN_OK &&
-        isn_program_plan_entry(session->program, session->graph, &found->arena_bytes) == ISONN_OK;
-    if (found->is_compiled)
-        found->state_bytes = session->program->state_bytes;
-    else
-        cli_note("this model cannot run: %s", isn_error_message());
-    return ISONN_OK;
+    return measure_memory(call, session, found);
 }
 
 static void print_tensor(const char *role, size_t index, const isonn_tensor_info *info) {
@@ -105,16 +119,6 @@ static void print_operator(const operator_use *use) {
     if (use->multiply_adds > 0)
         printf(" %14s", cli_count_text(use->multiply_adds).text);
     printf("\n");
-}
-
-static bool has_known_shapes(const cli_session *session) {
-    bool are_known = true;
-    for (size_t i = 0; i < session->input_count; i++) {
-        const isn_shape shape =
-            isn_default_shape(session->program->module->graphs[session->graph]->inputs[i]);
-        are_known = are_known && isn_shape_is_static(&shape);
-    }
-    return are_known;
 }
 
 static void print_facts(const cli_session *session, facts *found) {
@@ -139,9 +143,8 @@ static void print_facts(const cli_session *session, facts *found) {
            cli_bytes_text((double)found->constant_bytes).text,
            cli_count_text((double)found->parameters).text);
     if (found->is_compiled)
-        printf("  arena   %10s  (%s)\n",
-               has_known_shapes(session) ? cli_bytes_text((double)found->arena_bytes).text : "?",
-               has_known_shapes(session) ? "for each execution" : "give --shape");
+        printf("  arena   %10s  (for each execution)\n",
+               cli_bytes_text((double)found->arena_bytes).text);
     if (found->state_bytes > 0)
         printf("  state   %10s\n", cli_bytes_text((double)found->state_bytes).text);
 }
@@ -183,10 +186,10 @@ static void write_facts(const cli_session *session, const facts *found) {
     cli_json_real(json, "multiply_adds", found->total.multiply_adds);
     cli_json_integer(json, "parameters", (int64_t)found->parameters);
     cli_json_integer(json, "weight_bytes", (int64_t)found->constant_bytes);
-    if (found->is_compiled && has_known_shapes(session))
+    if (found->is_compiled) {
         cli_json_integer(json, "arena_bytes", (int64_t)found->arena_bytes);
-    if (found->is_compiled)
         cli_json_integer(json, "state_bytes", (int64_t)found->state_bytes);
+    }
     cli_json_end(json);
 }
 

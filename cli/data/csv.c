@@ -1,13 +1,12 @@
 #include "cli/data/csv.h"
 
+#include "cli/data/number.h"
 #include "cli/data/text.h"
 
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 
-#define MINUS_SIGN "\xe2\x88\x92"
 #define DIGITS "0123456789"
-#define LONGEST_NUMBER 128
 
 typedef struct parser {
     isn_region region;
@@ -18,16 +17,17 @@ typedef struct parser {
     size_t header_columns;
     bool has_row_names;
     size_t first_column, first_line; /* where the numbers start */
-    size_t point_line, comma_line;   /* where each decimal mark was seen, or 0 */
-    /* A number such as 1,234 is in doubt unless another shows that commas are decimal. */
-    size_t doubtful_line;
-    bool has_sure_comma;
+    /* A line that shows points to be decimal, one that shows commas to be, and one with 1,234. */
+    size_t point_line, comma_line, doubtful_line;
     double *values;
+    char *doubtful_marks; /* for each value */
     size_t value_count, columns;
 } parser;
 
+/* A comment starts with "# ": a spreadsheet's "#DIV/0!" is none. */
 static bool is_blank(const char *line) {
-    return line[0] == '#' || line[strspn(line, " \t,;|\"")] == '\0';
+    return (line[0] == '#' && (line[1] == ' ' || !line[1])) ||
+           line[strspn(line, " \t,;|\"")] == '\0';
 }
 
 static bool has_unquoted(const char *line, char wanted) {
@@ -66,59 +66,52 @@ static isonn_status split_cells(parser *csv, char *line) {
     return ISONN_OK;
 }
 
-static bool parse_number(const char *cell, double *value) {
-    char copy[LONGEST_NUMBER];
-    const bool has_minus_sign = strncmp(cell, MINUS_SIGN, strlen(MINUS_SIGN)) == 0;
-    cell += has_minus_sign ? strlen(MINUS_SIGN) : 0;
-    const size_t length = strlen(cell);
-    if (length == 0 || length >= sizeof copy)
-        return false;
-    memcpy(copy, cell, length + 1);
-    char *comma = strchr(copy, ',');
-    if (comma)
-        *comma = '.';
-    char *end = NULL;
-    *value = strtod(copy, &end) * (has_minus_sign ? -1 : 1);
-    return *end == '\0';
-}
-
-static void note_decimal_mark(parser *csv, const char *cell) {
-    if (strchr(cell, '.'))
-        csv->point_line = csv->line;
-    const char *comma = strchr(cell, ',');
-    if (!comma)
-        return;
-    csv->comma_line = csv->line;
-    const char *digits = cell + strcspn(cell, DIGITS);
-    const bool may_be_thousands = *digits != '0' && comma > digits && comma - digits <= 3 &&
-                                  strspn(comma + 1, DIGITS) == 3 && comma[4] == '\0';
-    if (may_be_thousands)
-        csv->doubtful_line = csv->line;
-    else
-        csv->has_sure_comma = true;
+static bool is_row_name_header(const parser *csv) {
+    for (size_t i = 1; i < csv->cell_count; i++) {
+        cli_number number;
+        if (!cli_parse_number(csv->cells[i], &number) || number.value != (double)(i - 1))
+            return false;
+    }
+    return !*csv->cells[0] && !csv->header_columns;
 }
 
 /* Above the numbers: a row in which most cells are words, or pandas's ",0,1,2". */
 static bool is_header(const parser *csv, const char *next_line) {
     size_t words = 0;
     size_t numbers = 0;
-    double value = 0;
     for (size_t i = csv->has_row_names; i < csv->cell_count; i++) {
         const char *cell = csv->cells[i];
-        const bool is_number =
-            parse_number(cell, &value) || cell[strspn(cell, DIGITS "+-., ")] == 0;
-        numbers += *cell && is_number;
-        words += !is_number;
+        cli_number number;
+        const bool is_mangled = strpbrk(cell, DIGITS) && !cell[strspn(cell, DIGITS "+-.,()% ")];
+        const bool is_error = cell[0] == '#' && (strpbrk(cell, "!?") || strstr(cell, "N/A"));
+        const bool is_number = cli_parse_number(cell, &number) || is_mangled || is_error;
+        numbers += is_number;
+        words += *cell && !is_number;
     }
-    const bool is_over_names = !*csv->cells[0] && *next_line && *next_line != csv->separator &&
-                               strncmp(next_line, "\"\"", 2) != 0;
-    return words >= numbers || (is_over_names && !csv->header_columns);
+    return words >= numbers ||
+           (is_row_name_header(csv) && *next_line && *next_line != csv->separator);
+}
+
+static isonn_status take_cell(parser *csv, size_t column) {
+    const char *cell = csv->cells[column];
+    cli_number number;
+    CLI_REQUIRE_INPUT(*cell, "column %zu is empty", column + 1);
+    CLI_REQUIRE_INPUT(cli_parse_number(cell, &number),
+                      "column %zu holds \"%.40s\", which is not a plain number", column + 1, cell);
+    if (number.decimal_mark == '.' && !number.is_doubtful)
+        csv->point_line = csv->line;
+    if (number.decimal_mark == ',')
+        *(number.is_doubtful ? &csv->doubtful_line : &csv->comma_line) = csv->line;
+    csv->doubtful_marks[csv->value_count] = (char)(number.is_doubtful ? number.decimal_mark : 0);
+    csv->values[csv->value_count++] = number.value;
+    return ISONN_OK;
 }
 
 static isonn_status take_row(parser *csv) {
     if (csv->value_count == 0) {
         csv->first_line = csv->line;
-        csv->first_column = csv->has_row_names && csv->header_columns == csv->cell_count;
+        csv->has_row_names = csv->has_row_names && csv->header_columns == csv->cell_count;
+        csv->first_column = csv->has_row_names;
         while (csv->first_column + 1 < csv->cell_count && !*csv->cells[csv->first_column])
             csv->first_column++;
         csv->columns = csv->cell_count - csv->first_column;
@@ -126,13 +119,26 @@ static isonn_status take_row(parser *csv) {
     CLI_REQUIRE_INPUT(csv->cell_count == csv->first_column + csv->columns,
                       "has %zu cells, but line %zu has %zu", csv->cell_count, csv->first_line,
                       csv->first_column + csv->columns);
-    for (size_t i = csv->first_column; i < csv->cell_count; i++) {
-        const char *cell = csv->cells[i];
-        CLI_REQUIRE_INPUT(*cell, "column %zu is empty", i + 1);
-        CLI_REQUIRE_INPUT(parse_number(cell, &csv->values[csv->value_count++]),
-                          "column %zu holds \"%.40s\", which is not a plain number", i + 1, cell);
-        note_decimal_mark(csv, cell);
-    }
+    for (size_t i = csv->has_row_names; i < csv->first_column; i++)
+        CLI_REQUIRE_INPUT(!*csv->cells[i], "has a column %zu, which is empty on line %zu", i + 1,
+                          csv->first_line);
+    for (size_t i = csv->first_column; i < csv->cell_count; i++)
+        ISN_TRY(take_cell(csv, i));
+    return ISONN_OK;
+}
+
+/* The other numbers tell whether 1,234 and 1.234 are above a thousand. */
+static isonn_status settle_marks(parser *csv) {
+    CLI_REQUIRE_INPUT(!csv->point_line || !csv->comma_line,
+                      "line %zu has a decimal point, but line %zu a decimal comma", csv->point_line,
+                      csv->comma_line);
+    CLI_REQUIRE_INPUT(!csv->doubtful_line || csv->point_line || csv->comma_line,
+                      "line %zu: a comma before three digits may mark decimals or thousands; save "
+                      "the numbers with decimal points and no thousands separators",
+                      csv->doubtful_line);
+    for (size_t i = 0; i < csv->value_count; i++)
+        if (csv->doubtful_marks[i] == (csv->comma_line ? '.' : ','))
+            csv->values[i] = round(csv->values[i] * 1000);
     return ISONN_OK;
 }
 
@@ -164,7 +170,8 @@ static isonn_status parse(parser *csv, const cli_lines *text, cli_array *table) 
     }
     csv->cells = ISN_REGION_NEW(&csv->region, char *, widest);
     table->data = table->buffer = csv->values = isn_allocate_zeroed(NULL, capacity, sizeof(double));
-    if (!csv->cells || !csv->values)
+    csv->doubtful_marks = ISN_REGION_NEW(&csv->region, char, capacity);
+    if (!csv->cells || !csv->values || !csv->doubtful_marks)
         return ISN_OUT_OF_MEMORY();
     for (size_t i = 0; i < text->count; i++) {
         csv->line = i + 1;
@@ -173,14 +180,7 @@ static isonn_status parse(parser *csv, const cli_lines *text, cli_array *table) 
             return ISN_FAIL_AT(status, "line %zu", csv->line);
     }
     CLI_REQUIRE_INPUT(csv->value_count > 0, "holds no rows of numbers");
-    CLI_REQUIRE_INPUT(!csv->point_line || !csv->comma_line,
-                      "line %zu has a point in a number and line %zu a comma; save the numbers "
-                      "without thousands separators",
-                      csv->point_line, csv->comma_line);
-    CLI_REQUIRE_INPUT(!csv->doubtful_line || csv->has_sure_comma,
-                      "line %zu: a comma before three digits may mark decimals or thousands; save "
-                      "the numbers with decimal points",
-                      csv->doubtful_line);
+    ISN_TRY(settle_marks(csv));
     table->shape = ISN_SHAPE((int64_t)(csv->value_count / csv->columns), (int64_t)csv->columns);
     table->bytes = csv->value_count * sizeof(double);
     return ISONN_OK;

@@ -24,6 +24,7 @@ typedef bool row_splitter(char *line, row *found);
 static bool split_leading_index(char *line, row *found) {
     char *digits = line + (*line == '"' || *line == '{');
     char *end = digits + strspn(digits, DIGITS);
+    end += end > digits && strncmp(end, ".0", 2) == 0 && strchr(SEPARATORS, end[2]) ? 2 : 0;
     char *gap = end + (*end == '"');
     char *name = gap + strspn(gap, " ");
     name += *name && strchr(SEPARATORS ":|=", *name);
@@ -77,6 +78,37 @@ static size_t find_indexed_lines(const cli_lines *text, row_splitter *split, siz
     return *low <= 1 && (rows > 1 || headers == 0) ? first : text->count;
 }
 
+/* Under a header of three columns or more, such as "index,id,name": which holds the names, counted
+ * from after the index. SIZE_MAX if the names are all the rest of their lines. */
+static size_t find_name_column(const char *header, char *separator) {
+    *separator = header[strcspn(header, SEPARATORS)];
+    size_t found = 0;
+    size_t count = 0;
+    for (const char *cell = strchr(header, *separator); *separator && cell; count++) {
+        const char *end = strchr(++cell, *separator);
+        const char *word = strcasestr(cell, "name");
+        word = word ? word : strcasestr(cell, "label");
+        found = word && (!end || word < end) ? count : found;
+        cell = end;
+    }
+    return count >= 2 ? found : SIZE_MAX;
+}
+
+static char *cut_cell(char *cells, char separator, size_t column) {
+    char *cell = cells;
+    bool is_quoted = false;
+    for (; *cells; cells++) {
+        is_quoted ^= *cells == '"';
+        if (is_quoted || *cells != separator)
+            continue;
+        if (column-- == 0)
+            break;
+        cell = cells + 1;
+    }
+    *cells = '\0';
+    return cell;
+}
+
 static isonn_status take_indexed(cli_call *call, const cli_lines *text, row_splitter *split,
                                  size_t class_count, cli_labels *labels) {
     size_t low = 0;
@@ -92,6 +124,11 @@ static isonn_status take_indexed(cli_call *call, const cli_lines *text, row_spli
     labels->names = ISN_REGION_NEW(&call->region, const char *, labels->count);
     if (!labels->names)
         return ISN_OUT_OF_MEMORY();
+    size_t header = first;
+    while (header > 0 && !*text->lines[header - 1])
+        header--;
+    char separator = '\0';
+    const size_t column = find_name_column(header ? text->lines[header - 1] : "", &separator);
     for (size_t i = first; i < text->count; i++) {
         row found;
         if (!*text->lines[i] || !split(text->lines[i], &found))
@@ -99,6 +136,8 @@ static isonn_status take_indexed(cli_call *call, const cli_lines *text, row_spli
         const char **name = &labels->names[found.index - base];
         CLI_REQUIRE_INPUT(!*name, "line %zu: the index %zu is there twice", i + 1, found.index);
         found.name[found.length] = '\0';
+        if (column != SIZE_MAX && split == split_leading_index)
+            found.name = cut_cell(found.name, separator, column);
         *name = cli_unquote(cli_trim(found.name));
     }
     return ISONN_OK;

@@ -5,6 +5,7 @@
 
 #define UTF8_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
+#define NARROW_NO_BREAK_SPACE "\xe2\x80\xaf"
 #define END_OF_FILE '\x1a' /* as DOS programs write it */
 
 static bool starts_with(const void *data, size_t size, const char *prefix) {
@@ -53,9 +54,11 @@ static isonn_status decode(isn_region *region, const void *data, size_t size, co
 static void replace_no_break_spaces(char *text) {
     char *next = text;
     for (; *text; text++) {
-        const bool is_space = text[0] == NO_BREAK_SPACE[0] && text[1] == NO_BREAK_SPACE[1];
-        *next++ = (char)(is_space ? ' ' : *text);
-        text += is_space;
+        const size_t extra = strncmp(text, NO_BREAK_SPACE, 2) == 0          ? 1
+                             : strncmp(text, NARROW_NO_BREAK_SPACE, 3) == 0 ? 2
+                                                                            : 0;
+        *next++ = (char)(extra ? ' ' : *text);
+        text += extra;
     }
     *next = '\0';
 }

@@ -7,6 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#define USUAL_PICTURE_SIDE 224
+#define USUAL_SEQUENCE_LENGTH 128
+
 static isonn_status assign_files(const cli_session *session, char *const *arguments, size_t count,
                                  const char **paths) {
     const size_t inputs = session->input_count;
@@ -33,15 +36,25 @@ static isonn_status assign_files(const cli_session *session, char *const *argume
     return ISONN_OK;
 }
 
+/* Files declare 1 for a free dimension, which suits a batch but no picture or sequence. */
+static int64_t usual_length(int rank, int axis) {
+    if (axis > 0 && rank == 4)
+        return USUAL_PICTURE_SIDE;
+    return axis == 1 && rank == 2 ? USUAL_SEQUENCE_LENGTH : 1;
+}
+
 isn_shape cli_trial_shape(const cli_session *session, size_t index) {
     const isonn_tensor_info *info = &session->inputs[index].info;
     const isn_shape own = cli_info_shape(info);
     if (isn_shape_is_static(&own))
         return own;
-    isn_shape shape =
-        isn_default_shape(session->model->module->graphs[session->graph]->inputs[index]);
+    const isn_graph *graph = session->model->module->graphs[session->graph];
+    isn_shape shape = isn_default_shape(graph->inputs[index]);
     if (!isn_shape_is_static(&shape))
         shape = cli_smallest_shape(info);
+    for (int axis = 0; axis < own.rank; axis++)
+        if (own.dim[axis] == ISONN_UNKNOWN && shape.dim[axis] == 1)
+            shape.dim[axis] = usual_length(own.rank, axis);
     if (own.rank == ISONN_UNKNOWN || isn_shape_product(&own, 1, own.rank) == ISONN_UNKNOWN)
         cli_note("input \"%s\" has the shape %s; taking %s, which --shape would change",
                  cli_name_text(info->name).text, isn_shape_text(&own).text,

@@ -24,8 +24,10 @@ typedef struct window {
 } window;
 
 typedef struct strip {
-    int begin, count;
-    window columns[2][STRIP_COLUMNS]; /* by x_shift */
+    int count;
+    bool has_middles; /* some window covers more than two samples */
+    int origins[2];   /* by x_shift: the first sample, which `columns` count from */
+    window columns[2][STRIP_COLUMNS];
     uint16_t line[LINE_BYTES];
     uint16_t samples[3][STRIP_COLUMNS];
     uint8_t levels[3][STRIP_COLUMNS];
@@ -56,13 +58,19 @@ static void plan_strip(const isn_resample *job, int begin, strip *part) {
     /* No format has more bytes a pixel than its first component's step. */
     const int room = LINE_BYTES / job->components[0].step - 8;
     const int x_shift = job->components[job->component_count - 1].x_shift;
-    part->begin = begin;
-    for (part->count = 0; part->count < ISN_MIN(job->x.count - begin, STRIP_COLUMNS);
-         part->count++) {
-        const int i = part->count;
-        for (int shift = 0; shift <= x_shift; shift++)
-            part->columns[shift][i] = find_window(&job->x, job->filter, shift, begin + i);
-        if (part->columns[0][i].last - part->columns[0][0].first > room)
+    part->has_middles = false;
+    for (int shift = 0; shift <= x_shift; shift++)
+        part->origins[shift] = find_window(&job->x, job->filter, shift, begin).first;
+    const int most = ISN_MIN(job->x.count - begin, STRIP_COLUMNS);
+    for (part->count = 0; part->count < most; part->count++) {
+        for (int shift = 0; shift <= x_shift; shift++) {
+            window *taps = &part->columns[shift][part->count];
+            *taps = find_window(&job->x, job->filter, shift, begin + part->count);
+            taps->first -= part->origins[shift];
+            taps->last -= part->origins[shift];
+            part->has_middles = part->has_middles || taps->last - taps->first > 1;
+        }
+        if (part->columns[0][part->count].last > room)
             break;
     }
 }
@@ -75,46 +83,59 @@ static uint16_t narrow_weight(uint32_t weight) {
     return (uint16_t)ISN_MIN(weight, UINT16_MAX);
 }
 
-static void add_row(uint16_t *restrict line, const uint8_t *restrict row, size_t count,
-                    uint16_t weight) {
+/* Inlined, these two would have their weights widened, and lose the 16-bit vector multiply. */
+__attribute__((noinline)) static void start_line(uint16_t *restrict line, const uint8_t *first,
+                                                 const uint8_t *last, size_t count,
+                                                 uint16_t first_weight, uint16_t last_weight,
+                                                 uint16_t rounding) {
+    for (size_t i = 0; i < count; i++)
+        line[i] = weigh(first[i], first_weight) + weigh(last[i], last_weight) + rounding;
+}
+
+__attribute__((noinline)) static void add_row(uint16_t *restrict line, const uint8_t *row,
+                                              size_t count, uint16_t weight) {
     for (size_t i = 0; i < count; i++)
         line[i] += weigh(row[i], weight);
 }
 
 static void blend_rows(uint16_t *restrict line, const uint8_t *restrict bytes, size_t stride,
                        size_t count, const window *rows) {
-    const uint8_t *first = bytes + (size_t)rows->first * stride;
-    const uint8_t *last = bytes + (size_t)rows->last * stride;
-    const uint16_t first_weight = narrow_weight(rows->first_weight);
-    const uint16_t last_weight = narrow_weight(rows->last_weight);
     /* Each product is cut short by half a unit, on average. */
     const uint16_t rounding = (uint16_t)((rows->last - rows->first + 2) / 2);
-    for (size_t i = 0; i < count; i++)
-        line[i] = weigh(first[i], first_weight) + weigh(last[i], last_weight) + rounding;
+    start_line(line, bytes + (size_t)rows->first * stride, bytes + (size_t)rows->last * stride,
+               count, narrow_weight(rows->first_weight), narrow_weight(rows->last_weight),
+               rounding);
     for (int row = rows->first + 1; row < rows->last; row++)
         add_row(line, bytes + (size_t)row * stride, count, narrow_weight(rows->middle_weight));
 }
 
-/* Sample s of component c is at line[s * step + offsets[c] - start]. `count` is a constant. */
-static inline void blend_columns(strip *part, const isn_component *components, const int count,
-                                 int start, uint16_t (*samples)[STRIP_COLUMNS]) {
-    const window *columns = part->columns[components->x_shift];
-    const ptrdiff_t step = components->step;
-    ptrdiff_t offsets[3];
-    for (int c = 0; c < count; c++)
-        offsets[c] = components[c].offset - start;
-    for (int i = 0; i < part->count; i++) {
-        const window taps = columns[i];
-        uint32_t sums[3] = {0};
-        for (int middle = taps.first + 1; middle < taps.last; middle++)
-            for (int c = 0; c < count; c++)
-                sums[c] += part->line[middle * step + offsets[c]];
+/* Makes `count` components, whose samples lie `spacing` apart from `line`. */
+static inline void blend_columns(const uint16_t *line, ptrdiff_t step, const int count,
+                                 const int spacing, const window *columns, const strip *part,
+                                 uint16_t (*restrict samples)[STRIP_COLUMNS]) {
+    const int width = part->count;
+    for (int i = 0; i < width && !part->has_middles; i++) {
+        const uint16_t *first = line + columns[i].first * step;
+        const uint16_t *last = line + columns[i].last * step;
+        const int64_t weight = columns[i].last_weight;
         for (int c = 0; c < count; c++)
             samples[c][i] =
-                (uint16_t)((sums[c] * taps.middle_weight +
-                            part->line[taps.first * step + offsets[c]] * taps.first_weight +
-                            part->line[taps.last * step + offsets[c]] * taps.last_weight) >>
-                           WEIGHT_BITS);
+                (uint16_t)(first[c * spacing] +
+                           ((last[c * spacing] - first[c * spacing]) * weight >> WEIGHT_BITS));
+    }
+    for (int i = 0; i < width && part->has_middles; i++) {
+        const window *taps = &columns[i];
+        const uint16_t *first = line + taps->first * step;
+        const uint16_t *last = line + taps->last * step;
+        uint32_t sums[3] = {0};
+        for (const uint16_t *middle = first + step; middle < last; middle += step)
+            for (int c = 0; c < count; c++)
+                sums[c] += middle[c * spacing];
+        for (int c = 0; c < count; c++)
+            samples[c][i] = (uint16_t)((sums[c] * taps->middle_weight +
+                                        first[c * spacing] * taps->first_weight +
+                                        last[c * spacing] * taps->last_weight) >>
+                                       WEIGHT_BITS);
     }
 }
 
@@ -124,9 +145,10 @@ static int fill_line(const isn_resample *job, strip *part, int begin, int end, i
     int start = INT32_MAX;
     int stop = 0;
     for (const isn_component *one = job->components + begin; one < job->components + end; one++) {
-        const window *columns = part->columns[one->x_shift];
-        start = ISN_MIN(start, columns[0].first * one->step + one->offset);
-        stop = ISN_MAX(stop, columns[part->count - 1].last * one->step + one->offset + 1);
+        const int first = part->origins[one->x_shift] * one->step + one->offset;
+        start = ISN_MIN(start, first);
+        stop = ISN_MAX(stop,
+                       first + part->columns[one->x_shift][part->count - 1].last * one->step + 1);
     }
     const isn_component *first = &job->components[begin];
     const window rows = find_window(&job->y, job->filter, first->y_shift, y);
@@ -134,19 +156,30 @@ static int fill_line(const isn_resample *job, strip *part, int begin, int end, i
     return start;
 }
 
+static const uint16_t *find_samples(const strip *part, const isn_component *component, int start) {
+    return part->line +
+           (part->origins[component->x_shift] * component->step + component->offset - start);
+}
+
 static void sample_row(const isn_resample *job, strip *part, int y) {
     const isn_component *components = job->components;
     const bool has_two_planes = job->component_count == 3 && components[1].y_shift;
     int start = fill_line(job, part, 0, has_two_planes ? 1 : job->component_count, y);
-    if (job->component_count == 3 && !job->is_yuv) {
-        blend_columns(part, components, 3, start, part->samples);
+    const uint16_t *line = find_samples(part, components, start);
+    const window *columns = part->columns[0];
+    if (job->component_count == 1 || job->is_yuv)
+        blend_columns(line, components->step, 1, 0, columns, part, part->samples);
+    else if (components->offset == 0)
+        blend_columns(line, components->step, 3, 1, columns, part, part->samples);
+    else
+        blend_columns(line, components->step, 3, -1, columns, part, part->samples);
+    if (job->component_count == 1 || !job->is_yuv)
         return;
-    }
-    blend_columns(part, components, 1, start, part->samples);
     if (has_two_planes)
         start = fill_line(job, part, 1, 3, y);
-    if (job->component_count == 3)
-        blend_columns(part, components + 1, 2, start, part->samples + 1);
+    blend_columns(find_samples(part, &components[1], start), components[1].step, 2,
+                  components[2].offset - components[1].offset, part->columns[1], part,
+                  part->samples + 1);
 }
 
 typedef struct color_factors {

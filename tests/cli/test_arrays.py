@@ -131,7 +131,10 @@ def test_tables_however_they_were_saved(text, encoding):
         ("1,oops,3\n4,5,6\n", 'line 1: column 2 holds "oops"'),
         ("1,2,3\n4,#N/A,6\n", "line 2: column 2"),
         ('"1,234",2,3\n4,5,6\n', "decimals or thousands"),
-        ("1.234;2,5;3\n4;5;6\n", "thousands separators"),
+        ("1.5;2,5;3\n4;5;6\n", "a decimal point, but line 1 a decimal comma"),
+        ("1,2,3\n#DIV/0!,5,6\n", "line 2: column 1"),
+        (",2,3\n4,5,6\n7,8,9\n", "line 2: has a column 1, which is empty on line 1"),
+        ("1;2;3\n4;5;1.23.4\n", "line 2: column 3"),
         ("1,2\n3,4\n5,6\n", "3 rows of 2 values"),
         ("a,b,c\n", "no rows of numbers"),
     ],
@@ -139,6 +142,19 @@ def test_tables_however_they_were_saved(text, encoding):
 def test_a_doubtful_table_is_refused(text, message):
     Path("x.csv").write_text(text)
     assert message in refusal("run", identity(["rows", 3]), "x.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"1,234.5","-2,000",1.125,"1,000,000"',
+        "1.234,5;-2.000;1,125;1.000.000",
+        "1 234,5;-2\u00a0000;1,125;1\u202f000\u202f000",
+    ],
+)
+def test_thousands_separators(text):
+    Path("x.csv").write_bytes(text.encode())
+    assert_same(output_of(identity([4]), "x.csv"), np.float32([1234.5, -2000, 1.125, 1e6]))
 
 
 def save_wave(path, samples, rate=16000):

@@ -32,6 +32,7 @@ def rows(form, names=NAMES, first=0):
         rows("{i}  {name}\n"),
         rows("{i}: {name}\n", first=1),
         "sep=;\nid;name\n" + rows("{i};{name}\r\n", QUOTED),
+        "index,mid,display_name,note\n" + rows("{i}.0,/m/{i},{name},seen\n", QUOTED),
         "name\tid\n" + rows("{name}\t{i}\n"),
         "".join(reversed(rows('"{i}",{name}\n', QUOTED).splitlines(keepends=True))),
     ],
