@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Trains the demo's classifier, and rewrites the model, the labels and the sample beside this file.
 
-Needs tensorflow-cpu 2.19.1 and pillow, and about two minutes of one core.
+Needs tensorflow-cpu 2.19.1 and pillow, and about a minute of one core.
 """
 
 from pathlib import Path
