@@ -91,7 +91,7 @@ def divide(model, rng, op, kind):
 
 @cases("DIV", "int8 uint8", count=2)
 def small_quotients(model, rng, op, kind):
-    """TensorFlow has no int8 kernel, and in uint8 it shifts small quotients by more than 31 bits."""
+    """TensorFlow has no int8 kernel, and in uint8 shifts small quotients by over 31 bits."""
     a, b = values.array(rng, kind, [90], 0, 127), values.array(rng, kind, [90], 1, 127)
     b |= 1  # no quotient is a tie
     model.apply(op, [model.input(x, Quant(1)) for x in (a, b)], kind, Quant(1), DivOptions={})

@@ -40,14 +40,14 @@ static isonn_status match(const isn_tensor *tensor, const char *role, int64_t *f
                           int64_t *second, int64_t *third) {
     if (!tensor)
         return ISONN_OK;
-    int64_t *const sizes[] = {first, second, third};
-    isn_shape expected = {.rank = third ? 3 : second ? 2 : 1};
-    for (int axis = 0; axis < expected.rank; axis++)
-        expected.dim[axis] = *sizes[axis];
+    int64_t *const sizes[] = {first, second, third, NULL};
+    isn_shape expected = {0};
+    for (; sizes[expected.rank]; expected.rank++)
+        expected.dim[expected.rank] = *sizes[expected.rank];
     ISN_REQUIRE_VALID(isn_shape_compatible(&tensor->shape, &expected),
                       "%s must have shape %s, not %s", role, isn_shape_text(&expected).text,
                       isn_shape_text(&tensor->shape).text);
-    for (int axis = 0; axis < expected.rank; axis++) {
+    for (int axis = 0; sizes[axis]; axis++) {
         const int64_t dim = tensor->shape.dim[axis];
         ISN_REQUIRE_VALID(isn_dim_compatible(*sizes[axis], dim), "%s must be square, not %s", role,
                           isn_shape_text(&tensor->shape).text);
