@@ -85,7 +85,9 @@ def divide(model, rng, op, kind):
     if kind == "int32":
         b = without(without(b >> integer(rng, 8, 30), 0), -1)
     elif kind in QUANTIZED:
-        a, b = without(a, quants[0].zero_point), without(without(b, 0), quants[1].zero_point)
+        is_small = np.abs(a.astype(int) - quants[0].zero_point) < 8  # see small_quotients
+        a = np.asarray(np.where(is_small, a ^ 128, a), kind)
+        b = without(b, quants[1].zero_point)
     model.apply(op, operands(model, rng, [a, b], quants), kind, y_quant, **activation(rng, op))
 
 
