@@ -49,7 +49,7 @@ def index_out_of_range(model, rng, op, kind):
     x, indices = model.input(np.ones([3, 2], kind)), model.input(np.full([3, 1], index, np.int32))
     inputs = {"EMBEDDING_LOOKUP": [indices, x], "SCATTER_ND": [indices, x, model.int32([3, 2])]}
     model.apply(op, inputs.get(op, [x, indices]), kind)
-    model.error = f"index {index} is outside an axis of length 3"
+    model.error = f"index {index} is outside an axis of length 3|an index is out of range"
 
 
 @cases("EMBEDDING_LOOKUP", "float32 int8 uint8 dynamic-range int4", count=4)

@@ -196,7 +196,7 @@ class Model(Graph):
         self.tolerance = 1e-3  # of floats, relative to the largest magnitude
         self.slack = 0  # of integers; only for a documented exception
         self.expected = None
-        self.error = None  # a part of the message with which isonn must fail
+        self.error = None  # a pattern in the message with which isonn must fail
         super().__init__(self)
 
     def expect(self, *arrays):

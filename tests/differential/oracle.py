@@ -3,11 +3,12 @@
 The two modules are loaded by themselves: importing all of TensorFlow takes ten times as long.
 """
 
+import functools
 import importlib
 import importlib.metadata
 import importlib.util
+import multiprocessing
 import os
-import pickle
 import signal
 import sys
 from pathlib import Path
@@ -78,27 +79,50 @@ def interpret(content, steps):
     return results
 
 
-def run(content, steps):
-    """Each step's outputs. It runs in a child process, since the kernels abort on some input."""
-    reader, writer = os.pipe()
+def serve(connection):
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    while True:
+        request = connection.recv()
+        signal.alarm(TIME_LIMIT)
+        try:
+            connection.send(interpret(*request))
+        except (RuntimeError, ValueError) as error:
+            connection.send(str(error))
+        signal.alarm(0)
+
+
+@functools.cache
+def child_process():
+    """The kernels abort on some input, so they run in a child, which ends with its connection."""
+    ours, theirs = multiprocessing.Pipe()
     child = os.fork()
     if child == 0:
         try:
-            signal.alarm(TIME_LIMIT)
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
-            try:
-                result = interpret(content, steps)
-            except (RuntimeError, ValueError) as error:
-                result = str(error)
-            with open(writer, "wb") as pipe:
-                pickle.dump(result, pipe)
+            ours.close()
+            serve(theirs)
         finally:
             os._exit(0)
-    os.close(writer)
-    with open(reader, "rb") as pipe:
-        answer = pipe.read()
-    _, status = os.waitpid(child, 0)
-    result = pickle.loads(answer) if answer and status == 0 else "it crashed"
+    theirs.close()
+    return child, ours
+
+
+def restart():
+    """After an error, the child may be dead or its memory spoiled."""
+    child, connection = child_process()
+    child_process.cache_clear()
+    connection.close()
+    os.waitpid(child, 0)
+
+
+def run(content, steps):
+    """Each step's outputs."""
+    _, connection = child_process()
+    try:
+        connection.send((content, steps))
+        result = connection.recv()
+    except (EOFError, OSError):
+        result = "it crashed"
     if isinstance(result, str):
+        restart()
         raise RefusedError(" ".join(result.split()))
     return result

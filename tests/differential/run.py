@@ -68,7 +68,7 @@ def run_isonn(model, content, wanted, folder, options, backend):
     result = subprocess.run(command, capture_output=True, text=True, timeout=oracle.TIME_LIMIT)
     ending = f"exit {result.returncode}: {result.stderr.strip()[-600:]}"
     if model.error:
-        return None if result.returncode == 1 and model.error in result.stderr else ending
+        return None if result.returncode == 1 and re.search(model.error, result.stderr) else ending
     if wanted is None:
         is_clean = result.returncode in (0, 1) and not re.search("Sanitizer|runtime error", ending)
         return None if is_clean else ending
