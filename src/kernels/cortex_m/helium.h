@@ -243,7 +243,7 @@ ISN_MICRO int isn_linear8(const void *params, const isn_call *call) {
         "vldrb.s32 q1, [%[b]], #4\n"
         "vmla.s32 q0, q1, %[b_multiplier]\n"
         "vadd.i32 q0, q0, %[offset]\n"
-        "vshr.s32 q0, q0, %[shift]\n"
+        "vshl.s32 q0, %[shift]\n"
         "vmax.s32 q0, q0, q2\n"
         "vmin.s32 q0, q0, q3\n"
         "vstrb.32 q0, [%[y]], #4\n"
@@ -252,7 +252,7 @@ ISN_MICRO int isn_linear8(const void *params, const isn_call *call) {
         : [y] "+&l"(y), [a] "+&l"(a), [b] "+&l"(b)
         : [count] "r"(call->end - call->begin), [min] "r"(p->min), [max] "r"(p->max),
           [a_multiplier] "r"(p->a_multiplier), [b_multiplier] "r"(p->b_multiplier),
-          [offset] "r"(p->offset), [shift] "i"(ISN_LINEAR_SHIFT)
+          [offset] "r"(p->offset), [shift] "r"(-p->shift)
         : "lr", "q0", "q1", "q2", "q3", "memory", "cc");
     return ISN_KERNEL_OK;
 }

@@ -17,7 +17,7 @@ ISN_MICRO int isn_linear8(const void *params, const isn_call *call) {
     int8_t *y = call->buffers[0];
     for (const int8_t *end = y + (call->end - call->begin); y != end; y++) {
         const int32_t sum = *a++ * p.a_multiplier + p.offset + *b++ * p.b_multiplier;
-        *y = (int8_t)isn_bound(sum >> ISN_LINEAR_SHIFT, p.min, p.max);
+        *y = (int8_t)isn_bound(sum >> p.shift, p.min, p.max);
     }
     return ISN_KERNEL_OK;
 }

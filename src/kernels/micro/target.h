@@ -64,10 +64,9 @@ ISN_MICRO void isn_window_sums(const isn_window_steps *steps, const isn_window_p
 
 ISN_MICRO int64_t isn_dot16(const int16_t *x, const int8_t *weights, int32_t depth);
 
-/* y = clamp((a * a_multiplier + b * b_multiplier + offset) >> ISN_LINEAR_SHIFT), on int8. */
-#define ISN_LINEAR_SHIFT 22
+/* y = clamp((a * a_multiplier + b * b_multiplier + offset) >> shift), on int8. */
 typedef struct isn_linear_params {
-    int32_t a_multiplier, b_multiplier, offset, min, max;
+    int32_t a_multiplier, b_multiplier, offset, shift, min, max;
 } isn_linear_params;
 
 /* Buffers: y, a, b. A row is one element. */
