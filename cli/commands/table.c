@@ -9,6 +9,7 @@
     ROW(cli_profile_command)                                                                       \
     ROW(cli_diff_command)                                                                          \
     ROW(cli_eval_command)                                                                          \
+    ROW(cli_compile_command)                                                                       \
     ROW(cli_help_command)
 
 #define DECLARE(command) extern const cli_command command;

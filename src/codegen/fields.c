@@ -113,12 +113,12 @@ void isn_add_plane_steps(isn_unit *unit, const isn_plane *plane, size_t x_size, 
     step.task.rows = (size_t)height->output;
     step.task.operands[0] = isn_by_rows(step.task.rows, y_row);
     if (reads_by_rows)
-        step.task.operands[1] = (isn_row_operand){
-            .row_bytes = x_row,
-            .rows = (size_t)height->input,
-            .stride = (size_t)height->stride,
-            .padding = (size_t)height->pad_before,
-            .reach = (size_t)(height->kernel - 1) * (size_t)height->dilation + 1};
+        step.task.operands[1] =
+            (isn_row_operand){.row_bytes = x_row,
+                              .rows = (size_t)height->input,
+                              .stride = (size_t)height->stride,
+                              .padding = (size_t)height->pad_before,
+                              .reach = (size_t)(height->kernel - 1) * (size_t)height->dilation + 1};
     for (size_t entry = 0; entry < plane->batch && !unit->status; entry++) {
         isn_add_step(unit, step);
         step.places[0].offset += y_row * (size_t)height->output;

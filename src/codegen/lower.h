@@ -43,6 +43,7 @@ void isn_add_axis_gathers(isn_unit *unit, isn_source_position *source);
 /* A float32 layer over `walk`, without quantization. */
 void isn_add_real_binary(isn_unit *unit, isn_micro_walk walk, const char *function);
 
-#define ISN_NO_KERNEL(...) ISN_FAIL(ISONN_ERROR_UNSUPPORTED, "no microcontroller kernel " __VA_ARGS__)
+#define ISN_NO_KERNEL(...)                                                                         \
+    ISN_FAIL(ISONN_ERROR_UNSUPPORTED, "no microcontroller kernel " __VA_ARGS__)
 
 #endif

@@ -42,12 +42,12 @@ static void begin_along(isn_unit *unit, const char *source, const char *function
     isn_set(unit, "sign",
             unit->node->op == ISN_OP_ARG_MIN || unit->node->op == ISN_OP_REDUCE_MIN ? -1 : 1);
     isn_set_storage(unit, "y", y, NULL);
-    isn_add_step(unit, (isn_micro_step){
-                           .task = {.operands = {isn_by_rows(rows, isn_tensor_bytes(y) / rows),
-                                                 isn_by_rows(rows, isn_tensor_bytes(x) / rows)},
-                                    .rows = rows,
-                                    .cost = isn_tensor_elements(x) * ITEM_COST},
-                           .places = {isn_place_of(unit, y), input}});
+    isn_add_step(
+        unit, (isn_micro_step){.task = {.operands = {isn_by_rows(rows, isn_tensor_bytes(y) / rows),
+                                                     isn_by_rows(rows, isn_tensor_bytes(x) / rows)},
+                                        .rows = rows,
+                                        .cost = isn_tensor_elements(x) * ITEM_COST},
+                               .places = {isn_place_of(unit, y), input}});
 }
 
 static isonn_status refuse(const isn_node *node) {
@@ -57,10 +57,10 @@ static isonn_status refuse(const isn_node *node) {
 
 static void add_real_reduction(isn_unit *unit, uint32_t mask) {
     const isn_node *node = unit->node;
-    const char *function = node->op == ISN_OP_REDUCE_PRODUCT                  ? "product_real"
-                           : node->op == ISN_OP_CUMSUM                        ? "cumsum_real"
+    const char *function = node->op == ISN_OP_REDUCE_PRODUCT                   ? "product_real"
+                           : node->op == ISN_OP_CUMSUM                         ? "cumsum_real"
                            : node->op == ISN_OP_SUM || node->op == ISN_OP_MEAN ? "sum_real"
-                                                                              : "best_real";
+                                                                               : "best_real";
     begin_along(unit, "along_real", function, mask);
     isn_set(unit, "divisor", node->op == ISN_OP_MEAN ? (int64_t)isn_reduced_count_of(node) : 1);
     if (node->op == ISN_OP_CUMSUM) {
@@ -93,7 +93,8 @@ static isonn_status add_integer_reduction(isn_unit *unit, uint32_t mask) {
                    is_quantized ? isn_factor_of(isn_reduce_rescale_of(node), false)
                                 : ISN_UNIT_FACTOR);
     isn_set(unit, "divisor",
-            is_mean && node->rounding == ISONN_ROUND_SHIFT ? (int64_t)isn_reduced_count_of(node) : 1);
+            is_mean && node->rounding == ISONN_ROUND_SHIFT ? (int64_t)isn_reduced_count_of(node)
+                                                           : 1);
     return ISONN_OK;
 }
 

@@ -205,8 +205,8 @@ static isonn_status add_quantized_unary(isn_unit *unit, isn_clamp clamp) {
         isn_set(unit, "sign", slopes->below.sign);
         isn_set(unit, "outcomes", slopes->above.sign);
     } else if (function->form == ISN_UNARY_LOGISTIC || function->form == ISN_UNARY_TANH) {
-        begin_integer(unit, "curves", "", function->form == ISN_UNARY_TANH ? "tanh16" : "logistic16",
-                      1, false, NULL);
+        begin_integer(unit, "curves", "",
+                      function->form == ISN_UNARY_TANH ? "tanh16" : "logistic16", 1, false, NULL);
         isn_unit_needs(unit, "base/activation.c");
         isn_set(unit, "a.factor.multiplier", function->sigmoid.multiplier);
         isn_set(unit, "a.factor.exponent", function->sigmoid.shift);
@@ -303,7 +303,8 @@ isonn_status isn_lower_binary(isn_unit *unit) {
         return ISONN_OK;
     if (node->inputs[0]->type == ISONN_FLOAT32)
         return add_real(unit, 2, clamp);
-    if (!isn_binary_is_quantized(node) || (node->op >= ISN_OP_AND && node->op <= ISN_OP_SHIFT_RIGHT))
+    if (!isn_binary_is_quantized(node) ||
+        (node->op >= ISN_OP_AND && node->op <= ISN_OP_SHIFT_RIGHT))
         return add_plain(unit, 2, clamp);
     if (adds && isn_add_linear_form(unit))
         return ISONN_OK;

@@ -18,14 +18,15 @@ static isonn_status begin_pool(isn_unit *unit, const isn_plane *plane) {
     if (x->type == ISONN_FLOAT32) {
         isn_begin_layer(unit, "pool_real", "isn_pool", "isn_pool_params");
         isn_set_text(unit, "function", "isn_%s_real", kind);
-        isn_set_text(unit, "more", "(const float[]){%s, %s}", isn_float_token(attrs->clamp.min).text,
+        isn_set_text(unit, "more", "(const float[]){%s, %s}",
+                     isn_float_token(attrs->clamp.min).text,
                      isn_float_token(attrs->clamp.max).text);
         return ISONN_OK;
     }
     if (node->op == ISN_OP_L2_POOL || isn_type_bits(x->type) > 16 || isn_type_bits(y->type) > 16)
         return ISN_NO_KERNEL("does that on %s", isn_type_name(x->type));
-    ISN_REQUIRE_SUPPORTED((int64_t)plane->height.kernel * plane->width.kernel <
-                              INT32_MAX >> isn_type_bits(x->type),
+    ISN_REQUIRE_SUPPORTED((int64_t)plane->height.kernel * plane->width.kernel < INT32_MAX >>
+                              isn_type_bits(x->type),
                           "its window is too large for 32-bit sums");
     const bool is_alike = isn_tensor_same_encoding(x, y);
     const isn_int_range range = isn_clamp_quantized(attrs->clamp, y, node->rounding);
@@ -58,7 +59,8 @@ isonn_status isn_lower_pool(isn_unit *unit) {
         isn_set(unit, "padded_height", height->input + height->pad_before + height->pad_after);
         isn_set(unit, "padded_width", width->input + width->pad_before + width->pad_after);
     }
-    const uint64_t cost = (uint64_t)height->kernel * width->kernel * POOL_TAP_COST + POOL_OUTPUT_COST;
+    const uint64_t cost =
+        (uint64_t)height->kernel * width->kernel * POOL_TAP_COST + POOL_OUTPUT_COST;
     const isn_micro_step step = {.task = {.cost = cost * (isn_tensor_elements(y) / plane.batch)},
                                  .places = {isn_place_of(unit, y), isn_place_of(unit, x)}};
     isn_add_plane_steps(unit, &plane, isn_type_size(x->type), isn_type_size(y->type), true, step);

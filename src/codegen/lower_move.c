@@ -10,7 +10,8 @@ static isn_micro_walk walk_between(isn_unit *unit, const isn_shape *shape, const
                                    const isn_tensor *from) {
     isn_micro_walk walk = isn_walk_over(shape);
     isn_walk_set_buffer(&walk, 0, isn_place_of(unit, to), &to->shape, isn_type_size(to->type));
-    isn_walk_set_buffer(&walk, 1, isn_place_of(unit, from), &from->shape, isn_type_size(from->type));
+    isn_walk_set_buffer(&walk, 1, isn_place_of(unit, from), &from->shape,
+                        isn_type_size(from->type));
     return walk;
 }
 
@@ -154,10 +155,11 @@ void isn_add_axis_gathers(isn_unit *unit, isn_source_position *source) {
         const size_t bytes = geometry.outer * geometry.count * geometry.inner;
         const isn_place next = isn_new_buffer(unit, bytes);
         begin_gather(unit, geometry, &x->shape.dim[axis], 1, ISONN_INT32);
-        isn_add_step(unit, (isn_micro_step){.task = {.cost = bytes},
-                                            .places = {next, place,
-                                                       isn_new_constant(unit, "indices", ISONN_INT32,
-                                                                        indices, geometry.count)}});
+        isn_add_step(unit,
+                     (isn_micro_step){.task = {.cost = bytes},
+                                      .places = {next, place,
+                                                 isn_new_constant(unit, "indices", ISONN_INT32,
+                                                                  indices, geometry.count)}});
         place = next;
     }
     if (place.space == ISN_IN_STATE)

@@ -39,7 +39,8 @@ static void set_filter(isn_unit *unit, const isn_product *p) {
 static void set_weights(isn_unit *unit, const isn_product *p, isonn_type type) {
     const isn_tensor *weights = p->weights;
     const size_t channels = p->plane.output_channels, depth = isn_product_depth(p);
-    void *rows = weights->data ? isn_unit_memory(unit, channels * depth, isn_type_size(type)) : NULL;
+    void *rows =
+        weights->data ? isn_unit_memory(unit, channels * depth, isn_type_size(type)) : NULL;
     for (size_t c = 0; rows && c < channels; c++) {
         const size_t scale = isn_product_scale_index(p, c);
         for (size_t k = 0; k < depth; k++) {
@@ -140,9 +141,9 @@ static isonn_status add_dynamic(isn_unit *unit, const isn_product *p) {
     isn_set(unit, "count", (int64_t)count);
     isn_set(unit, "is_asymmetric", p->input_quantization == ISN_INPUT_ASYMMETRIC);
     for (size_t i = 0; i < plane->batch && !unit->status; i++)
-        isn_add_step(unit, (isn_micro_step){
-                               .places = {isn_place_at(measured, i * entry_bytes),
-                                          isn_place_at(p->input, i * count * sizeof(float))}});
+        isn_add_step(
+            unit, (isn_micro_step){.places = {isn_place_at(measured, i * entry_bytes),
+                                              isn_place_at(p->input, i * count * sizeof(float))}});
     begin_real(unit, p, true);
     float *scales = isn_unit_memory(unit, plane->output_channels, sizeof *scales);
     for (size_t c = 0; scales && c < plane->output_channels; c++)
@@ -220,8 +221,9 @@ isonn_status isn_lower_conv(isn_unit *unit) {
     p.output_stride = p.is_transposed ? geometry.input_stride : geometry.output_stride;
     p.input_stride = p.is_transposed ? geometry.output_stride : geometry.input_stride;
     p.tap_stride = geometry.tap_stride;
-    p.group_stride = geometry.output_stride *
-                     ((p.is_transposed ? p.plane.input_channels : p.plane.output_channels) / p.groups);
+    p.group_stride =
+        geometry.output_stride *
+        ((p.is_transposed ? p.plane.input_channels : p.plane.output_channels) / p.groups);
     return add_product(unit, &p);
 }
 

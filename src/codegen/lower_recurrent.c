@@ -64,7 +64,8 @@ static void set_gate8(isn_unit *unit, const isn_lstm_integer *integer, size_t ga
     const bool has_norm = isn_node_input(node, ISN_RECURRENT_NORM + gate);
     set_matrix8(unit, gate_member(gate, "input").text, node->inputs[ISN_RECURRENT_WEIGHTS + gate],
                 has_norm ? NULL : isn_node_input(node, ISN_RECURRENT_BIAS + gate),
-                isn_tensor_zero_point(node->inputs[ISN_RECURRENT_X], 0), integer->gates[gate].input);
+                isn_tensor_zero_point(node->inputs[ISN_RECURRENT_X], 0),
+                integer->gates[gate].input);
     set_matrix8(unit, gate_member(gate, "recurrent").text,
                 node->inputs[ISN_RECURRENT_RECURRENT + gate], NULL,
                 isn_tensor_zero_point(node->inputs[ISN_RECURRENT_HIDDEN], 0),
@@ -79,7 +80,8 @@ static void set_gate8(isn_unit *unit, const isn_lstm_integer *integer, size_t ga
         set_input(unit, gate_member(gate, "norm_biases").text, ISN_RECURRENT_BIAS + gate, false);
         isn_set_factor(unit, gate_member(gate, "norm_factor").text,
                        isn_factor_of(integer->gates[gate].norm, false));
-        isn_set(unit, gate_member(gate, "least_variance").text, integer->gates[gate].least_variance);
+        isn_set(unit, gate_member(gate, "least_variance").text,
+                integer->gates[gate].least_variance);
     }
 }
 
@@ -202,13 +204,13 @@ isonn_status isn_lower_recurrent(isn_unit *unit) {
     const uint64_t products = (uint64_t)sizes.batch * sizes.steps * ISN_MAX_GATES * sizes.units *
                               (sizes.depth + sizes.outputs);
     isn_add_step(
-        unit, (isn_micro_step){
-                  .task = {.scratch_bytes = x->type == ISONN_INT8
-                                                ? SUMS_BYTES + 3 * sizes.units * sizeof(int16_t)
-                                                : 2 * sizes.units * sizeof(float),
-                           .cost = products * PRODUCT_COST},
-                  .places = {isn_place_of(unit, node->outputs[0]), isn_place_of(unit, x), hidden,
-                             cell}});
+        unit,
+        (isn_micro_step){
+            .task = {.scratch_bytes = x->type == ISONN_INT8
+                                          ? SUMS_BYTES + 3 * sizes.units * sizeof(int16_t)
+                                          : 2 * sizes.units * sizeof(float),
+                     .cost = products * PRODUCT_COST},
+            .places = {isn_place_of(unit, node->outputs[0]), isn_place_of(unit, x), hidden, cell}});
     return ISONN_OK;
 }
 
@@ -249,8 +251,8 @@ isonn_status isn_lower_svdf(isn_unit *unit) {
     isn_set(unit, "units", y->shape.dim[1]);
     isn_set(unit, "rank", attrs->rank);
     isn_set(unit, "memory", node->inputs[ISN_SVDF_TIME]->shape.dim[1]);
-    isn_add_step(unit, (isn_micro_step){
-                           .task = {.scratch_bytes = x->type == ISONN_INT8 ? SUMS_BYTES : 0},
-                           .places = {isn_place_of(unit, y), isn_place_of(unit, x), state}});
+    isn_add_step(unit,
+                 (isn_micro_step){.task = {.scratch_bytes = x->type == ISONN_INT8 ? SUMS_BYTES : 0},
+                                  .places = {isn_place_of(unit, y), isn_place_of(unit, x), state}});
     return ISONN_OK;
 }

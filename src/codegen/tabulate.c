@@ -41,7 +41,8 @@ static void *evaluate_on_bytes(isn_unit *unit, unsigned mask) {
         tensors[i] = *node.inputs[i];
         data[i] = mask >> i & 1 ? bytes : tensors[i].data;
         if (mask >> i & 1)
-            tensors[i].shape = mask == 3 && i == 0 ? ISN_SHAPE(BYTE_VALUES, 1) : ISN_SHAPE(1, BYTE_VALUES);
+            tensors[i].shape =
+                mask == 3 && i == 0 ? ISN_SHAPE(BYTE_VALUES, 1) : ISN_SHAPE(1, BYTE_VALUES);
         else if (node.op != ISN_OP_LOOKUP)
             tensors[i].shape.rank = 0;
     }
@@ -96,12 +97,15 @@ static bool find_linear_form(const isn_node *node, const int8_t *results, isn_in
                              linear_form *form) {
     const double scale = isn_tensor_scale(node->outputs[0], 0);
     const double a = isn_tensor_scale(node->inputs[0], 0) / scale;
-    const double b = isn_tensor_scale(node->inputs[1], 0) / (node->op == ISN_OP_SUB ? -scale : scale);
+    const double b =
+        isn_tensor_scale(node->inputs[1], 0) / (node->op == ISN_OP_SUB ? -scale : scale);
     const int width = 2 * WIDEST_NUDGE + 1;
     for (int shift = FINEST_SHIFT; shift >= COARSEST_SHIFT; shift--)
-        for (int nudge = 0; ldexp(a + fabs(b), shift) < INT32_MAX && nudge < width * width; nudge++) {
-            *form = (linear_form){llround(ldexp(a, shift)) + nudge / width - WIDEST_NUDGE,
-                                  llround(ldexp(b, shift)) + nudge % width - WIDEST_NUDGE, 0, shift};
+        for (int nudge = 0; ldexp(a + fabs(b), shift) < INT32_MAX && nudge < width * width;
+             nudge++) {
+            *form =
+                (linear_form){llround(ldexp(a, shift)) + nudge / width - WIDEST_NUDGE,
+                              llround(ldexp(b, shift)) + nudge % width - WIDEST_NUDGE, 0, shift};
             if (solve_offset(results, range, form))
                 return true;
         }

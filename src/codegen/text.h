@@ -1,4 +1,5 @@
-/* Growing text, for C source. Once memory has run out, calls do nothing and `has_failed` says so. */
+/* Growing text, for C source. Once memory has run out, calls do nothing and `has_failed` says so.
+ */
 #ifndef ISN_CODEGEN_TEXT_H
 #define ISN_CODEGEN_TEXT_H
 

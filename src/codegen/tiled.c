@@ -92,9 +92,10 @@ static void read_channels(tiled *t) {
         t->zeros[c] = (int8_t)(zero - flip_of(weights));
         t->has_zeros |= t->zeros[c] != 0;
         for (size_t k = 0; k < t->depth; k++)
-            t->rows[c * t->depth + k] = (int8_t)(
-                isn_load_integer(weights->type, weights->data, isn_product_index(product, c, k)) -
-                flip_of(weights));
+            t->rows[c * t->depth + k] =
+                (int8_t)(isn_load_integer(weights->type, weights->data,
+                                          isn_product_index(product, c, k)) -
+                         flip_of(weights));
         t->biases[c] = bias ? (int32_t)isn_load_integer(bias->type, bias->data, c) : 0;
         t->rescales[c] = is_scaled ? isn_weighted_rescale(t->unit->node, c)
                                    : isn_rescale_make(1, ISONN_ROUND_SHIFT);
@@ -168,8 +169,8 @@ const int8_t *isn_pack_rows(isn_unit *unit, const int8_t *rows, size_t channels,
     const size_t rest = depth % 4, whole = depth - rest;
     for (size_t c = 0; packed && c < channels; c++)
         for (size_t k = 0; k < depth; k++) {
-            const size_t within = k < whole ? k / 4 * 16 + c % 4 * 4 + k % 4
-                                            : 4 * whole + c % 4 * rest + k - whole;
+            const size_t within =
+                k < whole ? k / 4 * 16 + c % 4 * 4 + k % 4 : 4 * whole + c % 4 * rest + k - whole;
             const size_t to = c < channels / 4 * 4 ? c / 4 * 4 * depth + within : c * depth + k;
             packed[to] = rows[c * depth + k];
         }

@@ -55,8 +55,8 @@ isn_place isn_new_constant(isn_unit *unit, const char *role, isonn_type type, co
     if (unit->status)
         return (isn_place){ISN_NOWHERE};
     const size_t bytes = count * isn_type_size(type);
-    const isn_array array = {
-        role, unit->layer_count - 1, type, data, count, isn_hash(ISN_HASH_START, data, bytes)};
+    const isn_array array = {role,  unit->node ? unit->layer_count - 1 : SIZE_MAX, type, data,
+                             count, isn_hash(ISN_HASH_START, data, bytes)};
     for (size_t i = unit->array_count; i-- > 0 && i + ARRAYS_SEARCHED >= unit->array_count;) {
         const isn_array *known = &unit->arrays[i];
         if (known->hash == array.hash && known->type == type && known->count == count &&
@@ -64,7 +64,7 @@ isn_place isn_new_constant(isn_unit *unit, const char *role, isonn_type type, co
             return (isn_place){ISN_IN_CONSTANT, i};
     }
     APPEND(unit, arrays, array_count, array);
-    if (unit->layer_count)
+    if (array.layer < unit->layer_count)
         unit->layers[array.layer].flash_bytes += bytes;
     return (isn_place){ISN_IN_CONSTANT, unit->array_count - 1};
 }
@@ -96,14 +96,15 @@ void isn_begin_layer(isn_unit *unit, const char *source, const char *kernel,
 
 void isn_add_step(isn_unit *unit, isn_micro_step step) {
     if (unit->step_count == ISN_MICRO_MAX_STEPS && !unit->status)
-        unit->status = ISN_FAIL(ISONN_ERROR_LIMIT, "the model needs more than %d steps",
-                                ISN_MICRO_MAX_STEPS);
+        unit->status =
+            ISN_FAIL(ISONN_ERROR_LIMIT, "the model needs more than %d steps", ISN_MICRO_MAX_STEPS);
     step.layer = unit->layer_count - 1;
     step.task.rows = ISN_MAX(step.task.rows, 1);
     step.row_size = ISN_MAX(step.row_size, 1);
     for (size_t i = 0; i < ISN_ROW_OPERANDS && step.places[i].space != ISN_NOWHERE; i++) {
         const isn_place place = step.places[i];
-        step.task.operands[i].buffer = place.space == ISN_IN_ARENA ? place.index : ISN_OUTSIDE_ARENA;
+        step.task.operands[i].buffer =
+            place.space == ISN_IN_ARENA ? place.index : ISN_OUTSIDE_ARENA;
         step.task.operands[i].offset = place.offset;
         step.task.operand_count = i + 1;
     }

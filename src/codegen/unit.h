@@ -44,7 +44,7 @@ typedef struct isn_place {
 
 typedef struct isn_array {
     const char *role;
-    size_t layer; /* the first to use it */
+    size_t layer; /* the first to use it; SIZE_MAX if it is no layer's */
     isonn_type type;
     const void *data;
     size_t count;

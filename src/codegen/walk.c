@@ -100,12 +100,12 @@ void isn_add_plain_copy(isn_unit *unit, isn_place to, isn_place from, size_t byt
     if (bytes == 0)
         return;
     isn_begin_layer(unit, "bytes", "isn_move", NULL);
-    isn_add_step(unit, (isn_micro_step){
-                           .task = {.operands = {isn_by_rows(1, bytes), isn_by_rows(1, bytes)},
-                                    .is_pointwise = true,
-                                    .cost = bytes},
-                           .places = {to, from},
-                           .row_size = bytes});
+    isn_add_step(
+        unit, (isn_micro_step){.task = {.operands = {isn_by_rows(1, bytes), isn_by_rows(1, bytes)},
+                                        .is_pointwise = true,
+                                        .cost = bytes},
+                               .places = {to, from},
+                               .row_size = bytes});
 }
 
 void isn_add_copy(isn_unit *unit, isn_micro_walk walk, size_t element_bytes) {

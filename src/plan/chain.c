@@ -24,7 +24,8 @@ uint64_t isn_move_cost(const isn_row_problem *problem, size_t bytes) {
 }
 
 static size_t bounded_row(const isn_row_operand *operand, size_t padded_row) {
-    return padded_row < operand->padding ? 0 : ISN_MIN(padded_row - operand->padding, operand->rows);
+    return padded_row < operand->padding ? 0
+                                         : ISN_MIN(padded_row - operand->padding, operand->rows);
 }
 
 static size_t first_row(const isn_row_operand *operand, size_t row) {

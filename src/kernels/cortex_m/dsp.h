@@ -94,15 +94,19 @@ ISN_MICRO void isn_row_sums(const int8_t *x, const int8_t *weights, int32_t dept
     for (; channels >= 4; channels -= 4, sums += 4, weights += 4 * depth) {
         isn_row_products(x, weights, sums, whole >> 2);
         for (int32_t c = 0; rest && c < 4; c++)
-            sums[c] =
-                isn_wrapping_add(sums[c], isn_dot8(x + whole, weights + 4 * whole + c * rest, rest));
+            sums[c] = isn_wrapping_add(sums[c],
+                                       isn_dot8(x + whole, weights + 4 * whole + c * rest, rest));
     }
     for (; channels > 0; channels--, weights += depth) {
         int32_t sum = isn_dot8(x + whole, weights + whole, rest);
         for (int32_t k = 0; k < whole; k += 4) {
             const uint32_t a = isn_word(x + k), b = isn_word(weights + k);
-            __asm__("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(isn_even_bytes(a)), "r"(isn_even_bytes(b)));
-            __asm__("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(isn_odd_bytes(a)), "r"(isn_odd_bytes(b)));
+            __asm__("smlad %0, %1, %2, %0"
+                    : "+r"(sum)
+                    : "r"(isn_even_bytes(a)), "r"(isn_even_bytes(b)));
+            __asm__("smlad %0, %1, %2, %0"
+                    : "+r"(sum)
+                    : "r"(isn_odd_bytes(a)), "r"(isn_odd_bytes(b)));
         }
         *sums++ = sum;
     }
@@ -122,8 +126,12 @@ ISN_MICRO int64_t isn_dot16(const int16_t *x, const int8_t *weights, int32_t dep
     int64_t sum = 0;
     for (int32_t n = depth >> 2; n > 0; n--, x += 4, weights += 4) {
         const uint32_t word = isn_word(weights), low = isn_word(x), high = isn_word(x + 2);
-        __asm__("smlald %Q0, %R0, %1, %2" : "+r"(sum) : "r"((low & 0xffffU) | high << 16), "r"(isn_even_bytes(word)));
-        __asm__("smlald %Q0, %R0, %1, %2" : "+r"(sum) : "r"(low >> 16 | (high & 0xffff0000U)), "r"(isn_odd_bytes(word)));
+        __asm__("smlald %Q0, %R0, %1, %2"
+                : "+r"(sum)
+                : "r"((low & 0xffffU) | high << 16), "r"(isn_even_bytes(word)));
+        __asm__("smlald %Q0, %R0, %1, %2"
+                : "+r"(sum)
+                : "r"(low >> 16 | (high & 0xffff0000U)), "r"(isn_odd_bytes(word)));
     }
     for (int32_t k = 0; k < (depth & 3); k++)
         sum += x[k] * weights[k];
@@ -136,7 +144,9 @@ ISN_INLINE int8_t isn_finish_one(int away, int32_t sum, uint32_t doubled_bias, i
                                  int shift, int32_t odd_zero) {
     int32_t value = (int32_t)(doubled_bias + ((uint32_t)sum << 1));
     if (away)
-        __asm__("smmlar %0, %1, %2, %3" : "=r"(value) : "r"(value), "r"(multiplier), "r"(value >> 31));
+        __asm__("smmlar %0, %1, %2, %3"
+                : "=r"(value)
+                : "r"(value), "r"(multiplier), "r"(value >> 31));
     else
         __asm__("smmulr %0, %1, %2" : "=r"(value) : "r"(value), "r"(multiplier));
     __asm__("ssat %0, #8, %1, asr #1" : "=r"(value) : "r"((value >> shift) + odd_zero));
@@ -156,8 +166,10 @@ ISN_INLINE void isn_finish_pixels(int away, int whole_tile, const isn_scaling *s
         const int shift = ~*exponents;
         if (whole_tile) {
             y[stride] = isn_finish_one(away, sums[ISN_CHUNK], bias, multiplier, shift, odd_zero);
-            y[2 * stride] = isn_finish_one(away, sums[2 * ISN_CHUNK], bias, multiplier, shift, odd_zero);
-            y[3 * stride] = isn_finish_one(away, sums[3 * ISN_CHUNK], bias, multiplier, shift, odd_zero);
+            y[2 * stride] =
+                isn_finish_one(away, sums[2 * ISN_CHUNK], bias, multiplier, shift, odd_zero);
+            y[3 * stride] =
+                isn_finish_one(away, sums[3 * ISN_CHUNK], bias, multiplier, shift, odd_zero);
         }
         *y++ = isn_finish_one(away, *sums++, bias, multiplier, shift, odd_zero);
         multipliers += step;

@@ -19,7 +19,8 @@ ISN_MICRO int32_t isn_best_real_place(const isn_along_params *p, const void *x, 
     for (int32_t i = 1; i < p->length; i++) {
         const float a = ISN_X(i), b = ISN_X(place);
         const int nans = !isnan(b) - !isnan(a);
-        const int32_t order = nans ? (spreads ? nans : nans * p->sign) : ((a > b) - (a < b)) * p->sign;
+        const int32_t order =
+            nans ? (spreads ? nans : nans * p->sign) : ((a > b) - (a < b)) * p->sign;
         if (order > 0 || (order == 0 && p->options & ISN_TAKES_LAST))
             place = i;
     }

@@ -51,8 +51,8 @@ ISN_INLINE void isn_gather_patch(const isn_conv8_params *p, const int8_t *input,
     } else {
         for (int32_t n = rows.count; n > 0; n--, to += patch_row, from += row_step)
             for (int32_t i = 0; i < columns.count; i++)
-                isn_copy(patch + to + i * channels,
-                         input + from + i * channels * p->width.dilation, channels);
+                isn_copy(patch + to + i * channels, input + from + i * channels * p->width.dilation,
+                         channels);
     }
     if (p->input_flip)
         isn_flip(patch, patch, p->depth);

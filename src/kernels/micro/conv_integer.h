@@ -46,9 +46,9 @@ ISN_MICRO void isn_integer_output(const void *params, const isn_call *call, cons
     int64_t sum = p->biases ? p->biases[channel] : 0;
     for (int32_t row = 0; row < at->rows; row++)
         for (int32_t run = 0; run < at->runs; run++)
-            sum += isn_integer_run(p, call->buffers[1], at->x + row * at->x_row + run * at->x_run,
-                                   weights, at->weights + row * at->weight_row + run * at->weight_run,
-                                   at->length, zero);
+            sum += isn_integer_run(
+                p, call->buffers[1], at->x + row * at->x_row + run * at->x_run, weights,
+                at->weights + row * at->weight_row + run * at->weight_run, at->length, zero);
     sum = !p->is_wide ? (int32_t)(uint32_t)sum : sum < -limit ? -limit : sum > limit ? limit : sum;
     isn_store_steps(&p->y, call->buffers[0], index, isn_scale(&p->factors[channel * p->step], sum));
 }

@@ -28,9 +28,10 @@ ISN_INLINE void isn_real_output(const void *params, const isn_call *call, const 
     float sum = p->biases ? p->biases[channel] : 0;
     for (int32_t row = 0; row < at->rows; row++)
         for (int32_t run = 0; run < at->runs; run++)
-            sum = isn_dot_real(x + (at->x + row * at->x_row + run * at->x_run),
-                               weights + (at->weights + row * at->weight_row + run * at->weight_run),
-                               at->length, sum);
+            sum =
+                isn_dot_real(x + (at->x + row * at->x_row + run * at->x_run),
+                             weights + (at->weights + row * at->weight_row + run * at->weight_run),
+                             at->length, sum);
     ((float *)call->buffers[0])[index] = isn_limited(sum, p->min, p->max);
 }
 

@@ -26,8 +26,10 @@ ISN_OUTLINE int32_t isn_window_sum(const isn_depthwise8_params *p, const isn_win
     int32_t sum = 0;
     for (int32_t row = 0; row < part->rows; row++)
         for (int32_t i = 0; i < part->columns; i++) {
-            const int8_t value = (int8_t)(x[row * steps->x_row + i * steps->x_column] ^ p->input_flip);
-            sum += (value + steps->x_offset) * (weights[row * steps->weight_row + i * p->lanes] - zero);
+            const int8_t value =
+                (int8_t)(x[row * steps->x_row + i * steps->x_column] ^ p->input_flip);
+            sum += (value + steps->x_offset) *
+                   (weights[row * steps->weight_row + i * p->lanes] - zero);
         }
     return sum;
 }

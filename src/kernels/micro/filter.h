@@ -42,16 +42,16 @@ ISN_MICRO isn_products isn_products_at(const isn_filter *f, const isn_call *call
     const isn_taps rows = isn_filter_taps(f, &f->height, y);
     const isn_taps columns = isn_filter_taps(f, &f->width, x);
     const int32_t origin = f->is_transposed ? 0 : isn_first_row(&f->height, call);
-    isn_products products = {
-        rows.count,
-        columns.count,
-        f->group_inputs,
-        ((rows.start - origin) * f->width.input + columns.start) * f->input_channels,
-        f->source_steps[0] * f->width.input * f->input_channels,
-        f->source_steps[1] * f->input_channels,
-        (rows.first * f->width.kernel + columns.first) * f->group_inputs,
-        f->tap_steps[0] * f->width.kernel * f->group_inputs,
-        f->tap_steps[1] * f->group_inputs};
+    isn_products products = {rows.count,
+                             columns.count,
+                             f->group_inputs,
+                             ((rows.start - origin) * f->width.input + columns.start) *
+                                 f->input_channels,
+                             f->source_steps[0] * f->width.input * f->input_channels,
+                             f->source_steps[1] * f->input_channels,
+                             (rows.first * f->width.kernel + columns.first) * f->group_inputs,
+                             f->tap_steps[0] * f->width.kernel * f->group_inputs,
+                             f->tap_steps[1] * f->group_inputs};
     if (products.runs > 1 && products.x_run == products.length &&
         products.weight_run == products.length) {
         products.length *= products.runs;

@@ -73,16 +73,16 @@ ISN_INLINE int32_t isn_outcome(int32_t a, int32_t b) {
 
 /* Quantized. A slope's sign is in `sign` below zero, and in `outcomes` above it. */
 ISN_INTEGER_FUNCTION(isn_requantized, isn_scale(&p->a.factor, a))
-ISN_INTEGER_FUNCTION(isn_two_slopes, a < 0 ? isn_scale(&p->a.factor, p->sign * a)
-                                           : isn_scale(&p->factor, p->outcomes * a))
+ISN_INTEGER_FUNCTION(isn_two_slopes, a < 0 ? isn_scale(&p->a.factor, p->sign *a)
+                                           : isn_scale(&p->factor, p->outcomes *a))
 ISN_INTEGER_FUNCTION(isn_quantized_add, isn_scale(&p->factor, isn_terms(p, a, b)))
 ISN_INTEGER_FUNCTION(isn_quantized_mul, isn_scale(&p->factor, isn_product(a, b)))
 ISN_INTEGER_FUNCTION(isn_quantized_prelu,
                      a < 0 ? isn_quantized_mul(p, a, b) : isn_requantized(p, a, b))
 ISN_INTEGER_FUNCTION(isn_quantized_squared_difference,
                      isn_scale(&p->factor, isn_product(isn_terms(p, a, b), isn_terms(p, a, b))))
-ISN_INTEGER_FUNCTION(isn_quantized_compare, p->outcomes & isn_outcome(isn_terms(p, a, b), 0))
-ISN_INTEGER_FUNCTION(isn_quantized_choose, p->outcomes & isn_outcome(isn_terms(p, a, b), 0)
+ISN_INTEGER_FUNCTION(isn_quantized_compare, p->outcomes &isn_outcome(isn_terms(p, a, b), 0))
+ISN_INTEGER_FUNCTION(isn_quantized_choose, p->outcomes &isn_outcome(isn_terms(p, a, b), 0)
                                                ? isn_term(p, &p->a, a)
                                                : isn_term(p, &p->b, b))
 
@@ -107,7 +107,7 @@ ISN_INTEGER_FUNCTION(isn_plain_floor_mod, isn_plain_mod(p, a, b) + (isn_rounds_u
 ISN_INTEGER_FUNCTION(isn_plain_and, (a & b))
 ISN_INTEGER_FUNCTION(isn_plain_or, a | b)
 ISN_INTEGER_FUNCTION(isn_plain_xor, a ^ b)
-ISN_INTEGER_FUNCTION(isn_plain_compare, p->outcomes & isn_outcome(a, b))
-ISN_INTEGER_FUNCTION(isn_plain_choose, p->outcomes & isn_outcome(a, b) ? a : b)
+ISN_INTEGER_FUNCTION(isn_plain_compare, p->outcomes &isn_outcome(a, b))
+ISN_INTEGER_FUNCTION(isn_plain_choose, p->outcomes &isn_outcome(a, b) ? a : b)
 
 #endif

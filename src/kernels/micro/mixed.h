@@ -1,5 +1,5 @@
-/* Elementwise operators in float32, whose operands may be stored as integers. Buffers: y, a, and for
- * binary functions b. Nothing here needs libm. */
+/* Elementwise operators in float32, whose operands may be stored as integers. Buffers: y, a, and
+ * for binary functions b. Nothing here needs libm. */
 #ifndef ISN_KERNELS_MICRO_MIXED_H
 #define ISN_KERNELS_MICRO_MIXED_H
 

@@ -27,7 +27,8 @@ ISN_MICRO void isn_tile_arrange(const int8_t *const *patches, int32_t depth, voi
 }
 
 /* The low pixel's products are biased to fill the low half of a word without carrying. `whole`
- * gathers the words and `high` their high halves, and what they differ by is the low pixel's sum. */
+ * gathers the words and `high` their high halves, and what they differ by is the low pixel's sum.
+ */
 #define ISN_LOW_BIAS 0x8000U
 
 ISN_INLINE void isn_add_pair(uint32_t products, uint32_t *whole, uint32_t *high) {
@@ -116,7 +117,8 @@ ISN_MICRO void isn_finish_with(int32_t away, const isn_scaling *scaling, const i
         const int shift = -s.exponents[c * s.step] - 1;
         for (int32_t p = 0; p < pixels; p++) {
             const int32_t sum = isn_wrapping_add(sums[p * ISN_CHUNK], bias);
-            const int32_t halves = (isn_high_product(sum, multiplier) + (sum >> 31 & away)) >> shift;
+            const int32_t halves =
+                (isn_high_product(sum, multiplier) + (sum >> 31 & away)) >> shift;
             const int32_t value = isn_bound(((halves + 1) >> 1) + s.zero, s.min, s.max);
             output[p * s.channels + c] = (int8_t)(value ^ s.flip);
         }

@@ -68,8 +68,9 @@ ISN_MICRO void isn_compute_gate(const isn_lstm8_params *p, const isn_lstm8_step 
             values[first + i] = isn_gate_saturate((int64_t)values[first + i] + step->sums[i]);
     }
     for (int32_t i = 0; gate->peephole && i < s->units; i++)
-        values[i] = isn_gate_saturate(
-            (int64_t)values[i] + isn_scale(&gate->peephole_factor, gate->peephole[i] * step->cell[i]));
+        values[i] =
+            isn_gate_saturate((int64_t)values[i] +
+                              isn_scale(&gate->peephole_factor, gate->peephole[i] * step->cell[i]));
     if (gate->norm) {
         const isn_rescale rescale = {.multiplier = gate->norm_factor.multiplier,
                                      .exponent = gate->norm_factor.exponent};
@@ -106,7 +107,8 @@ ISN_MICRO void isn_lstm8_advance(const isn_lstm8_params *p, const isn_lstm8_step
         isn_store_steps(&p->product, product, i, isn_scale(&p->product_factor, gated));
     }
     for (int32_t first = 0; p->projection.weights && first < outputs; first += ISN_CHUNK)
-        for (int32_t i = isn_scaled_rows(&p->projection, product, units, first, outputs, step->sums);
+        for (int32_t i =
+                 isn_scaled_rows(&p->projection, product, units, first, outputs, step->sums);
              i-- > 0;)
             isn_store_steps(&p->hidden, step->hidden, first + i, step->sums[i]);
 }

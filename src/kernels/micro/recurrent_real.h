@@ -14,7 +14,8 @@ typedef struct isn_curve {
 } isn_curve;
 
 ISN_MICRO float isn_follow(const isn_curve *curve, float x) {
-    return isn_limited(curve->function(curve->slope * x + curve->offset, 0), curve->min, curve->max);
+    return isn_limited(curve->function(curve->slope * x + curve->offset, 0), curve->min,
+                       curve->max);
 }
 
 typedef struct isn_real_gate {
@@ -76,10 +77,11 @@ ISN_MICRO void isn_lstm_advance(const isn_recurrent_params *p, const float *x, f
                    isn_follow(&p->output, cell[i]);
     }
     for (int32_t i = 0; i < p->sequence.outputs; i++)
-        hidden[i] = !p->projection
-                        ? spare[i]
-                        : isn_limited(isn_affine(p->projection, p->projection_biases, i, spare, units),
-                                      -p->projection_clip, p->projection_clip);
+        hidden[i] =
+            !p->projection
+                ? spare[i]
+                : isn_limited(isn_affine(p->projection, p->projection_biases, i, spare, units),
+                              -p->projection_clip, p->projection_clip);
 }
 
 /* Its gates are update, reset and candidate. */
@@ -89,8 +91,8 @@ ISN_MICRO void isn_gru_advance(const isn_recurrent_params *p, const float *x, fl
     float *reset = spare + units;
     (void)cell;
     for (int32_t i = 0; i < units; i++)
-        reset[i] = isn_gate_at(p, 1, &p->gate, i, x, hidden, 0) *
-                   (p->linear_before_reset ? 1 : hidden[i]);
+        reset[i] =
+            isn_gate_at(p, 1, &p->gate, i, x, hidden, 0) * (p->linear_before_reset ? 1 : hidden[i]);
     for (int32_t i = 0; i < units; i++) {
         const float update = isn_gate_at(p, 0, &p->gate, i, x, hidden, 0);
         const float sum = isn_affine(p->gates[ISN_CANDIDATE_GATE].recurrent, p->candidate_biases, i,

@@ -48,9 +48,11 @@ ISN_MICRO void isn_log_softmax8(const isn_along_params *p, const void *x, void *
     const int64_t log_sum = isn_log_q12((int32_t)isn_exponential_sum(p, x, start, largest));
     (void)index;
     for (int32_t i = 0; i < p->length; i++) {
-        const int32_t exponent = ((const int32_t *)p->other_table)[largest - isn_item(p, x, start, i)];
+        const int32_t exponent =
+            ((const int32_t *)p->other_table)[largest - isn_item(p, x, start, i)];
         const int32_t steps = isn_shift_right_away(isn_narrow(exponent - log_sum), to_sixteenths);
-        isn_put(p->y.type, y, start + i * p->inner, isn_bound(p->y.max + steps, p->y.min, p->y.max));
+        isn_put(p->y.type, y, start + i * p->inner,
+                isn_bound(p->y.max + steps, p->y.min, p->y.max));
     }
 }
 

@@ -1,5 +1,6 @@
 /* An 8-bit softmax that is defined on real values, as in ONNX, without libm. `table` has the
- * exponential of each distance as a double, `other_table` the scale of y, and `options` its rule. */
+ * exponential of each distance as a double, `other_table` the scale of y, and `options` its rule.
+ */
 #ifndef ISN_KERNELS_MICRO_SOFTMAX_TABLE_H
 #define ISN_KERNELS_MICRO_SOFTMAX_TABLE_H
 

@@ -1,0 +1,15 @@
+# Writes OUTPUT, a C file that holds the FILES, whose paths under ROOT are parted by commas.
+string(REPLACE "," ";" files "${FILES}")
+set(arrays "")
+set(rows "")
+foreach(path ${files})
+  file(READ "${ROOT}/${path}" hex HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+  string(REPLACE "0x0a," "0x0a,\n" bytes "${bytes}")
+  string(MAKE_C_IDENTIFIER "${path}" array)
+  string(REGEX REPLACE "^(src|include)/" "" name "${path}")
+  string(APPEND arrays "static const unsigned char ${array}[] = {\n${bytes}0};\n")
+  string(APPEND rows "    {\"${name}\", ${array}},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "#include \"codegen/paste.h\"\n${arrays}"
+     "const isn_embedded_file isn_embedded_files[] = {\n${rows}    {0}};\n")
