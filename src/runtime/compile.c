@@ -32,19 +32,19 @@ static isonn_status replace_shape(const isn_module *module, isn_tensor *input,
     return ISONN_OK;
 }
 
-static isonn_status replace_shapes(const isonn_program *program,
-                                   const isonn_program_options *options) {
+isonn_status isn_replace_shapes(const isonn_model *model, isn_module *clone,
+                                const isonn_program_options *options) {
     if (options->input_shape_count == 0)
         return ISONN_OK;
     size_t index;
-    ISN_TRY(isn_model_find_graph(program->model, options->shaped_signature, &index));
-    const isn_graph *graph = program->module->graphs[index];
+    ISN_TRY(isn_model_find_graph(model, options->shaped_signature, &index));
+    const isn_graph *graph = clone->graphs[index];
     ISN_REQUIRE_ARGUMENT(options->input_shape_count == graph->input_count,
                          "%zu shapes are given for %zu inputs", options->input_shape_count,
                          graph->input_count);
     for (size_t i = 0; i < graph->input_count; i++) {
         const isonn_status status =
-            replace_shape(program->module, graph->inputs[i], &options->input_shapes[i]);
+            replace_shape(clone, graph->inputs[i], &options->input_shapes[i]);
         if (status != ISONN_OK)
             return ISN_FAIL_AT(status, "input %zu (\"%s\")", i, graph->inputs[i]->name);
     }
@@ -119,7 +119,7 @@ isonn_status isn_program_make_module(isonn_program *program, const isonn_program
     program->module = isn_module_clone(program->model->module);
     if (!program->module)
         return ISONN_ERROR_MEMORY;
-    ISN_TRY(replace_shapes(program, options));
+    ISN_TRY(isn_replace_shapes(program->model, program->module, options));
     ISN_TRY(isn_resolve_customs(program->module, options->custom_ops, options->custom_op_count));
     ISN_TRY(infer_module(program->module));
     return isn_run_passes(program->module,

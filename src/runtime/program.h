@@ -71,4 +71,8 @@ isn_shape isn_default_shape(const isn_tensor *input);
 /* Plans the start of a graph for its default shapes, and gives the bytes that this needs. */
 isonn_status isn_program_plan_entry(isonn_program *program, size_t graph, size_t *arena_bytes);
 
+/* Gives a clone of the model's module the options' input shapes. */
+isonn_status isn_replace_shapes(const isonn_model *model, isn_module *clone,
+                                const isonn_program_options *options);
+
 #endif
