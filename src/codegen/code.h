@@ -50,7 +50,7 @@ const char *isn_node_name(const isn_node *node);
 isonn_status isn_check_code_name(const char *name);
 
 /* Runs the model on the self-test's inputs, and adds its outputs to the constants. */
-isonn_status isn_prepare_self_test(isonn_code *code, const isonn_code_options *options);
+isonn_status isn_prepare_self_test(isonn_code *code, const isonn_program_options *options);
 
 /* Each leaves a failure in its text, or in the unit. */
 void isn_print_header(isonn_code *code);

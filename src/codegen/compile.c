@@ -3,7 +3,7 @@
 #include "codegen/state.h"
 #include "ir/infer.h"
 #include "passes/passes.h"
-#include "runtime/model.h"
+#include "runtime/program.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -61,21 +61,14 @@ static isonn_status set_name(isonn_code *code, const char *name) {
 }
 
 /* Converters leave the batch size free as a matter of course, so its default serves. */
-static isonn_status set_shapes(isn_graph *graph, const isonn_code_options *options) {
-    ISN_REQUIRE_ARGUMENT(!options->input_shapes || options->input_shape_count == graph->input_count,
-                         "%zu shapes were given for %zu inputs", options->input_shape_count,
-                         graph->input_count);
+static void fix_batch_sizes(isn_graph *graph) {
     for (size_t i = 0; i < graph->input_count; i++) {
         isn_tensor *input = graph->inputs[i];
         const isn_shape *declared = input->declared_shape;
-        if (options->input_shapes)
-            ISN_TRY(isn_read_shape(options->input_shapes[i].rank, options->input_shapes[i].dim,
-                                   true, &input->shape));
         if (input->shape.rank > 0 && input->shape.dim[0] == ISONN_UNKNOWN && declared &&
             declared->rank == input->shape.rank)
             input->shape.dim[0] = declared->dim[0];
     }
-    return ISONN_OK;
 }
 
 /* Folding makes shapes known, which lets more be folded. */
@@ -90,11 +83,11 @@ static isonn_status settle(isn_graph *graph) {
     return isn_infer_graph(graph);
 }
 
-static isonn_status prepare_graph(isonn_code *code, const isonn_code_options *options) {
+static isonn_status prepare_graph(isonn_code *code, const isonn_program_options *options) {
     isn_unit *unit = &code->unit;
     size_t index;
     ISN_TRY(isn_model_check(code->model));
-    ISN_TRY(isn_model_find_graph(code->model, options->signature, &index));
+    ISN_TRY(isn_model_find_graph(code->model, options->shaped_signature, &index));
     const isn_graph *original = code->model->module->graphs[index];
     ISN_TRY(original->status);
     unit->module = isn_module_clone(code->model->module);
@@ -105,7 +98,8 @@ static isonn_status prepare_graph(isonn_code *code, const isonn_code_options *op
         code->layouts[i] = isn_model_layout(code->model, original->inputs[i]);
     isn_graph *graph = unit->module->graphs[index];
     unit->graph = graph;
-    ISN_TRY(set_shapes(graph, options));
+    ISN_TRY(isn_replace_shapes(code->model, unit->module, options));
+    fix_batch_sizes(graph);
     for (size_t i = 0; i < unit->module->graph_count; i++)
         ISN_TRY(isn_infer_graph(unit->module->graphs[i]));
     ISN_TRY(isn_run_passes(unit->module, &(isn_pass_options){0}));
@@ -162,7 +156,13 @@ static isonn_status compile(isonn_code *code, const isonn_code_options *options)
     isn_unit *unit = &code->unit;
     ISN_TRY(set_name(code, options->name ? options->name : "net"));
     ISN_TRY(choose_target(options->target, &unit->target));
-    ISN_TRY(prepare_graph(code, options));
+    const isonn_program_options reference = {.struct_size = sizeof reference,
+                                             .backend = "reference",
+                                             .threads = 1,
+                                             .input_shapes = options->input_shapes,
+                                             .input_shape_count = options->input_shape_count,
+                                             .shaped_signature = options->signature};
+    ISN_TRY(prepare_graph(code, &reference));
     const char *const sources[] = {"kernels/micro/steps.h", "kernels/micro/ports.h",
                                    unit->target->source, "kernels/micro/bytes.h"};
     for (size_t i = 0; i < ISN_COUNT_OF(sources); i++)
@@ -172,7 +172,7 @@ static isonn_status compile(isonn_code *code, const isonn_code_options *options)
     ISN_TRY(plan_memory(code, options->ram_bytes));
     unit->node = NULL;
     if (options->self_test)
-        ISN_TRY(isn_prepare_self_test(code, options));
+        ISN_TRY(isn_prepare_self_test(code, &reference));
     return print_files(code);
 }
 

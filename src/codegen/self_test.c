@@ -71,19 +71,13 @@ static isonn_status run_on_noise(isonn_code *code, isonn_execution *execution) {
     return unit->status;
 }
 
-isonn_status isn_prepare_self_test(isonn_code *code, const isonn_code_options *options) {
-    const isonn_program_options reference = {.struct_size = sizeof reference,
-                                             .backend = "reference",
-                                             .threads = 1,
-                                             .input_shapes = options->input_shapes,
-                                             .input_shape_count = options->input_shape_count,
-                                             .shaped_signature = options->signature};
+isonn_status isn_prepare_self_test(isonn_code *code, const isonn_program_options *options) {
     const isonn_execution_options entry = {.struct_size = sizeof entry,
-                                           .signature = options->signature};
+                                           .signature = options->shaped_signature};
     isonn_program *program = NULL;
     isonn_execution *execution = NULL;
     code->test_runs = code->unit.state_bytes ? RUNS_WITH_STATE : 1;
-    isonn_status status = isonn_program_create(code->model, &reference, &program);
+    isonn_status status = isonn_program_create(code->model, options, &program);
     if (status == ISONN_OK)
         status = isonn_execution_create(program, &entry, &execution);
     if (status == ISONN_OK)
