@@ -39,16 +39,24 @@ typedef struct isn_conv_layout {
     size_t padded_channels;
     size_t part_channels, parts_per_group, part_rows;
     size_t tile_pixels;                 /* staged at a time */
-    size_t staged_bytes;                /* of one staged patch */
+    size_t staged_bytes;                /* of one staged 8-bit patch */
     size_t output_stride, group_stride; /* elements to the next output pixel, and group */
 } isn_conv_layout;
 
+/* The most output channels for which a float patch is multiplied by vectors along its length. */
+#define ISN_NARROW_CHANNELS 3
+
 /* Buffers: input, packed weights, output, and addend or NULL. The addend is shaped like the output
- * and is added before the clamp. Scratch: the staged patches. With `staged_bytes` 0, pointwise
- * patches are read where they lie. */
+ * and is added before the clamp. Patches are read where they lie, so the input holds its own
+ * padding. Scratch: a pointer for each pixel of a tile.
+ *
+ * The narrow kernel takes panels of a single channel. */
 typedef struct isn_conv_f32_params {
     isn_patches patches;
     isn_conv_layout layout;
+    /* A patch is `run_count` runs of equal length, at these offsets in floats from its start. */
+    const size_t *run_offsets;
+    size_t run_count;
     float min, max;
 } isn_conv_f32_params;
 

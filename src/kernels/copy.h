@@ -27,10 +27,12 @@ typedef struct isn_transpose_params {
 
 isn_kernel isn_transpose_kernel;
 
-/* Buffers: target. A row is 8 bytes of it, of which the last may be partial. */
+/* Fills what lies around and between the items of a walk, whose first array is unused. The items
+ * rise in memory. Buffers: target. Its one row does it all. */
 typedef struct isn_fill_params {
-    uint8_t pattern[8];
-    size_t bytes;
+    isn_copy_params items;
+    size_t item_count, first_item, bytes;
+    uint8_t pattern[16]; /* whole elements */
 } isn_fill_params;
 
 isn_kernel isn_fill_kernel;

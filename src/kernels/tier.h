@@ -12,7 +12,7 @@ typedef struct isn_vector_kernels {
     size_t panel_vectors;
     bool has_split_requant;
 
-    isn_kernel *conv_f32, *winograd_f32;
+    isn_kernel *conv_f32, *conv_narrow_f32, *winograd_f32;
     isn_kernel *depthwise_f32;
     isn_kernel *attention_f32;
 

@@ -245,7 +245,7 @@ isonn_status isn_lower_depthwise(isn_lowering *lowering, const isn_layer *layer)
                      ISN_SLOTS(layer->input,
                                isn_cpu_constant(lowering, packed->data, packed->bytes),
                                layer->output)};
-    isn_cpu_share_lines(lowering, layer->batch, (double)lowering->cpu->vectors->lanes, 1,
+    isn_cpu_share_lines(lowering, layer->batch, (double)lowering->cpu->vectors->lanes, 2,
                         &params.layout, &step);
     return isn_cpu_add_step(lowering, &step, sizeof params);
 }

@@ -22,12 +22,17 @@ static void advance(box *moved, int axis, int64_t positions) {
     moved->slot.offset += (size_t)((ptrdiff_t)positions * moved->strides[axis]);
 }
 
-static isonn_status copy_box(isn_lowering *lowering, const box *source, const box *target,
-                             const isn_shape *shape) {
+static isn_walk walk_between(const box *source, const box *target, const isn_shape *shape) {
     isn_walk walk = ISN_EMPTY_WALK;
     for (int axis = 0; axis < shape->rank; axis++)
         isn_walk_add_axis(&walk, (size_t)shape->dim[axis], source->strides[axis],
                           target->strides[axis], 0);
+    return walk;
+}
+
+static isonn_status copy_box(isn_lowering *lowering, const box *source, const box *target,
+                             const isn_shape *shape) {
+    const isn_walk walk = walk_between(source, target, shape);
     return isn_cpu_copy(lowering, source->slot, target->slot, &walk,
                         isn_type_size(lowering->node->outputs[0]->type));
 }
@@ -207,17 +212,19 @@ static isonn_status lower_pad(isn_lowering *lowering) {
     const bool is_constant = pad_mode_of(node) == ISN_PAD_CONSTANT;
     const box source = input_box(lowering, 0);
     box inner = output_box(lowering, 0);
+    isn_shape shape = node->inputs[0]->shape;
+    for (int axis = 0; axis < shape.rank; axis++)
+        advance(&inner, axis, pad.before[axis]);
     if (is_constant) {
         const isn_tensor *value = isn_node_input(node, 2);
         int64_t zero_point = 0;
         if (isn_tensor_is_quantized(y))
             isn_store_integer(y->type, &zero_point, 0, isn_tensor_zero_point(y, 0));
-        ISN_TRY(isn_cpu_fill(lowering, inner.slot, isn_tensor_bytes(y),
-                             value ? value->data : &zero_point, isn_type_size(y->type)));
+        const isn_walk walk = walk_between(&source, &inner, &shape);
+        ISN_TRY(isn_cpu_fill_around(lowering, isn_cpu_write(lowering, y), isn_tensor_bytes(y),
+                                    inner.slot.offset, &walk, value ? value->data : &zero_point,
+                                    isn_type_size(y->type)));
     }
-    isn_shape shape = node->inputs[0]->shape;
-    for (int axis = 0; axis < shape.rank; axis++)
-        advance(&inner, axis, pad.before[axis]);
     ISN_TRY(copy_box(lowering, &source, &inner, &shape));
     for (int axis = shape.rank - 1; axis >= 0 && !is_constant; axis--)
         ISN_TRY(pad_axis(lowering, &pad, axis, &inner, &shape));

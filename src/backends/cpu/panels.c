@@ -4,8 +4,15 @@
 
 #include <string.h>
 
+bool isn_layer_is_narrow(const isn_cpu *cpu, const isn_layer *layer) {
+    return isn_layer_is_float(layer) && layer->view.channels <= ISN_NARROW_CHANNELS &&
+           layer->view.size[2] * layer->view.size[3] >= 2 * layer->view.channels &&
+           isn_patch_values(&layer->view) >= cpu->vectors->lanes * layer->view.channels;
+}
+
 static size_t padded_channels(const isn_cpu *cpu, const isn_layer *layer) {
-    return isn_round_up(layer->view.channels, cpu->vectors->lanes);
+    return isn_round_up(layer->view.channels,
+                        isn_layer_is_narrow(cpu, layer) ? 1 : cpu->vectors->lanes);
 }
 
 /* Weights are packed as int8, whatever they were. */
@@ -26,6 +33,8 @@ static isn_step packing_step(const isn_cpu *cpu, const isn_layer *layer, const i
                 ? -1
                 : isn_cpu_zero_point(layer->node->inputs[0], 0, packed->dots->input_is_signed),
         .weight_offsets = packed->weight_offsets};
+    if (isn_layer_is_narrow(cpu, layer))
+        params->lanes = params->panel_channels = 1;
     return (isn_step){
         .name = "pack",
         .kernel = isn_layer_is_float(layer) ? isn_pack_f32_kernel : isn_pack_q8_kernel,

@@ -1,5 +1,6 @@
 /* Lowers a layer to the matrix-product kernels. */
 #include "backends/cpu/panels.h"
+#include "backends/cpu/strided.h"
 #include "backends/cpu/tiling.h"
 
 enum {
@@ -36,10 +37,10 @@ static isn_patches patches_of(const isn_layer *layer) {
 
 /* The depth of `work` and its products per cycle are given. */
 static isn_conv_layout lay_out(const isn_lowering *lowering, const isn_layer *layer,
-                               isn_product_work work, size_t value_bytes, isn_step *step) {
+                               isn_product_work work, size_t patch_bytes, isn_step *step) {
     const isn_vector_kernels *vectors = lowering->cpu->vectors;
     const bool is_float = isn_layer_is_float(layer);
-    const size_t patch_bytes = work.depth * value_bytes;
+
     const bool is_small =
         work.depth * (is_float ? sizeof(float) : 1) <= SMALL_WEIGHT_BYTES / layer->view.channels;
     const size_t fitting = (is_small ? SMALL_TILE_BYTES : LARGE_TILE_BYTES) / patch_bytes;
@@ -53,24 +54,94 @@ static isn_conv_layout lay_out(const isn_lowering *lowering, const isn_layer *la
     return layout;
 }
 
-static isonn_status lower_float_product(isn_lowering *lowering, const isn_layer *layer,
-                                        isn_slot panels) {
+/* Gives the layer an input that holds its padding, unless it has none. A negative padding, which
+ * only a phase of a transposed convolution has, skips the first positions. */
+static isonn_status pad_input(isn_lowering *lowering, isn_layer *layer) {
+    isn_axis *const axes[] = {&layer->depth, &layer->height, &layer->width};
+    ptrdiff_t source_strides[4] = {[3] = (ptrdiff_t)(layer->pixel_elements * sizeof(float))};
+    ptrdiff_t target_strides[4] = {[3] = source_strides[3]};
+    isn_axis padded[3];
+    bool is_padded = false;
+    for (int i = 2; i >= 0; i--) {
+        const isn_axis axis = padded[i] = *axes[i];
+        const int64_t reach = (int64_t)(axis.output - 1) * axis.stride +
+                              (int64_t)(axis.kernel - 1) * axis.dilation + 1;
+        const int64_t size =
+            ISN_MAX(reach + ISN_MAX(-axis.pad, 0), (int64_t)axis.input + ISN_MAX(axis.pad, 0));
+        ISN_REQUIRE(size <= INT32_MAX &&
+                        (double)size * (double)target_strides[i + 1] * (double)layer->batch <
+                            (double)(PTRDIFF_MAX / 2),
+                    ISONN_ERROR_LIMIT, "its padded input would not fit in memory");
+        padded[i].input = (int32_t)size;
+        is_padded |= size != axis.input;
+        source_strides[i] = source_strides[i + 1] * axis.input;
+        target_strides[i] = target_strides[i + 1] * padded[i].input;
+    }
+    if (is_padded) {
+        const size_t bytes = layer->batch * (size_t)target_strides[0];
+        const isn_slot whole = isn_cpu_temporary(lowering, bytes);
+        isn_slot inside = whole;
+        isn_walk walk = ISN_EMPTY_WALK;
+        isn_walk_add_axis(&walk, layer->batch, source_strides[0], target_strides[0], 0);
+        for (int i = 0; i < 3; i++) {
+            isn_walk_add_axis(&walk, (size_t)axes[i]->input, source_strides[i + 1],
+                              target_strides[i + 1], 0);
+            inside.offset += (size_t)(ISN_MAX(axes[i]->pad, 0) * target_strides[i + 1]);
+        }
+        isn_walk_add_axis(&walk, layer->pixel_elements, sizeof(float), sizeof(float), 0);
+        ISN_TRY(isn_cpu_fill_around(lowering, whole, bytes, inside.offset, &walk, &(float){0},
+                                    sizeof(float)));
+        ISN_TRY(isn_cpu_copy(lowering, layer->input, inside, &walk, sizeof(float)));
+        layer->input = isn_cpu_reread(whole);
+    }
+    for (int i = 0; i < 3; i++) {
+        layer->input.offset += (size_t)(ISN_MAX(-axes[i]->pad, 0) * target_strides[i + 1]);
+        *axes[i] = padded[i];
+        axes[i]->pad = 0;
+    }
+    return ISONN_OK;
+}
+
+/* Taps that follow one another in the input make one run. */
+static isonn_status find_runs(isn_lowering *lowering, const isn_layer *layer,
+                              isn_conv_f32_params *params) {
+    const size_t tap_step = layer->pixel_elements * (size_t)layer->width.dilation;
+    const size_t per_line = tap_step == layer->view.size[3] ? 1 : layer->view.size[2];
+    params->run_count = layer->view.size[0] * layer->view.size[1] * per_line;
+    size_t *offsets = ISN_REGION_NEW(lowering->region, size_t, params->run_count);
+    if (!offsets)
+        return ISONN_ERROR_MEMORY;
+    for (size_t i = 0; i < params->run_count; i++) {
+        const size_t z = i / per_line / layer->view.size[1] * (size_t)layer->depth.dilation;
+        const size_t y = i / per_line % layer->view.size[1] * (size_t)layer->height.dilation;
+        offsets[i] = (z * (size_t)layer->height.input + y) * (size_t)layer->width.input *
+                         layer->pixel_elements +
+                     i % per_line * tap_step;
+    }
+    params->run_offsets = offsets;
+    return ISONN_OK;
+}
+
+static isonn_status lower_float_product(isn_lowering *lowering, isn_layer layer, isn_slot panels) {
     const isn_vector_kernels *vectors = lowering->cpu->vectors;
-    const size_t depth = isn_patch_values(&layer->view);
+    const bool is_narrow = isn_layer_is_narrow(lowering->cpu, &layer);
+    ISN_TRY(pad_input(lowering, &layer));
     isn_conv_f32_params params = {
-        .patches = patches_of(layer), .min = layer->clamp.min, .max = layer->clamp.max};
-    isn_step step = {.name = "conv_f32",
-                     .kernel = vectors->conv_f32,
+        .patches = patches_of(&layer), .min = layer.clamp.min, .max = layer.clamp.max};
+    ISN_TRY(find_runs(lowering, &layer, &params));
+    isn_step step = {.name = is_narrow ? "conv_narrow_f32" : "conv_f32",
+                     .kernel = is_narrow ? vectors->conv_narrow_f32 : vectors->conv_f32,
                      .params = &params,
-                     ISN_SLOTS(layer->input, panels, layer->output, layer->addend)};
-    const isn_product_work work = {.depth = depth,
+                     ISN_SLOTS(layer.input, panels, layer.output, layer.addend)};
+    const isn_product_work work = {.depth = isn_patch_values(&layer.view),
                                    .products_per_cycle = 2.0 * (double)vectors->lanes};
-    params.layout = lay_out(lowering, layer, work, sizeof(float), &step);
-    if (params.patches.is_pointwise)
-        params.layout.staged_bytes = 0;
-    else
-        step.scratch_bytes =
-            params.layout.tile_pixels * params.layout.staged_bytes + ISN_STAGING_SLACK;
+    /* Neighbouring patches overlap, so a pixel brings only its own share of the input. */
+    const size_t share = layer.view.size[3] * layer.view.size[1] * layer.view.size[0] *
+                         ISN_MIN(layer.view.size[2], (size_t)layer.width.stride);
+    params.layout = lay_out(lowering, &layer, work, share * sizeof(float), &step);
+    if (is_narrow)
+        params.layout.padded_channels = layer.view.channels;
+    step.scratch_bytes = params.layout.tile_pixels * sizeof(float *);
     return isn_cpu_add_step(lowering, &step, sizeof params);
 }
 
@@ -103,7 +174,7 @@ static isonn_status lower_byte_product(isn_lowering *lowering, isn_layer layer,
     const isn_product_work work = {
         .depth = isn_round_up(isn_patch_values(&layer.view), dots->dot_depth),
         .products_per_cycle = 1.5 * (double)(vectors->lanes * dots->dot_depth)};
-    params.layout = lay_out(lowering, &layer, work, 4 / dots->dot_depth, &step);
+    params.layout = lay_out(lowering, &layer, work, work.depth * (4 / dots->dot_depth), &step);
     step.scratch_bytes =
         isn_conv_q8_scratch_of(&params.layout, vectors->lanes * vectors->panel_vectors).bytes;
     return isn_cpu_add_step(lowering, &step, sizeof params);
@@ -113,6 +184,6 @@ isonn_status isn_lower_product(isn_lowering *lowering, const isn_layer *layer) {
     const isn_packed *packed;
     isn_slot panels;
     ISN_TRY(isn_layer_panels(lowering, layer, &packed, &panels));
-    return isn_layer_is_float(layer) ? lower_float_product(lowering, layer, panels)
+    return isn_layer_is_float(layer) ? lower_float_product(lowering, *layer, panels)
                                      : lower_byte_product(lowering, *layer, packed, panels);
 }

@@ -97,18 +97,24 @@ isonn_status isn_cpu_copy(isn_lowering *lowering, isn_slot source, isn_slot targ
         sizeof params);
 }
 
-isonn_status isn_cpu_fill(isn_lowering *lowering, isn_slot target, size_t bytes,
-                          const void *element, size_t element_bytes) {
-    isn_fill_params params = {.bytes = bytes};
+isonn_status isn_cpu_fill_around(isn_lowering *lowering, isn_slot target, size_t bytes,
+                                 size_t first, const isn_walk *walk, const void *element,
+                                 size_t element_bytes) {
+    isn_fill_params params = {.items = {*walk, element_bytes}, .first_item = first, .bytes = bytes};
+    isn_walk_axis *last = &params.items.walk.axis[walk->rank - 1];
+    if (last->stride[1] == (ptrdiff_t)element_bytes) {
+        params.items.item_bytes *= last->size;
+        last->size = 1;
+        params.items.walk.rank = ISN_MAX(walk->rank - 1, 1);
+    }
+    params.item_count = isn_walk_positions(&params.items.walk);
     for (size_t done = 0; done < sizeof params.pattern; done += element_bytes)
         memcpy(params.pattern + done, element, element_bytes);
-    const size_t rows = isn_divide_up(bytes, sizeof params.pattern);
     return isn_cpu_add_step(lowering,
                             &(isn_step){.name = "fill",
                                         .kernel = isn_fill_kernel,
                                         .params = &params,
                                         ISN_SLOTS(target),
-                                        .rows = rows,
-                                        .grain = isn_cpu_grain(lowering, rows, 0.5, 8)},
+                                        .rows = 1},
                             sizeof params);
 }

@@ -22,8 +22,10 @@ void isn_broadcast_strides(const isn_tensor *tensor, const isn_shape *shape,
 isonn_status isn_cpu_copy(isn_lowering *lowering, isn_slot source, isn_slot target,
                           const isn_walk *walk, size_t element_bytes);
 
-/* Fills `bytes` bytes with copies of one element. */
-isonn_status isn_cpu_fill(isn_lowering *lowering, isn_slot target, size_t bytes,
-                          const void *element, size_t element_bytes);
+/* Fills with copies of one element all of `bytes` bytes but those that a copy along the walk, from
+ * offset `first` on, would write. */
+isonn_status isn_cpu_fill_around(isn_lowering *lowering, isn_slot target, size_t bytes,
+                                 size_t first, const isn_walk *walk, const void *element,
+                                 size_t element_bytes);
 
 #endif

@@ -93,19 +93,29 @@ int isn_transpose_kernel(const void *params, const isn_call *call) {
     return ISN_KERNEL_OK;
 }
 
+ALWAYS_INLINE void fill_gap(const isn_fill_params *fill, uint8_t *start, const uint8_t *end) {
+    for (; (size_t)(end - start) >= sizeof fill->pattern; start += sizeof fill->pattern)
+        memcpy(start, fill->pattern, sizeof fill->pattern);
+    isn_copy_bytes(start, fill->pattern, (size_t)(end - start) % sizeof fill->pattern);
+}
+
 int isn_fill_kernel(const void *params, const isn_call *call) {
-    const isn_fill_params fill = *(const isn_fill_params *)params;
-    const size_t size = sizeof fill.pattern;
-    const size_t end = call->end * size < fill.bytes ? call->end * size : fill.bytes;
+    const isn_fill_params *fill = params;
+    const isn_walk *walk = &fill->items.walk;
+    const ptrdiff_t step = walk->axis[walk->rank - 1].stride[1];
+    const size_t item_bytes = fill->items.item_bytes;
     uint8_t *target = call->buffers[0];
-    size_t done = call->begin * size;
-    if (memcmp(fill.pattern, fill.pattern + 1, size - 1) == 0) {
-        memset(target + done, fill.pattern[0], end - done);
-        return ISN_KERNEL_OK;
+    uint8_t *filled = target;
+    isn_run run;
+    for (isn_first_run(walk, &(isn_call){.end = fill->item_count}, &run); run.length > 0;
+         isn_next_run(walk, &run)) {
+        uint8_t *items = target + fill->first_item + run.offset[1];
+        for (ptrdiff_t i = 0, count = (ptrdiff_t)run.length; i < count; i++) {
+            fill_gap(fill, filled, items + i * step);
+            filled = items + i * step + item_bytes;
+        }
     }
-    for (; end - done >= size; done += size)
-        memcpy(target + done, fill.pattern, size);
-    memcpy(target + done, fill.pattern, end - done);
+    fill_gap(fill, filled, target + fill->bytes);
     return ISN_KERNEL_OK;
 }
 

@@ -24,7 +24,7 @@ ALWAYS_INLINE vf32 multiply_add(vf32 a, vf32 b, vf32 c) {
     return a * b + c;
 }
 
-/* Each gives NaN where `value` is NaN. `bound` is not. */
+/* Each gives NaN where `value` is NaN. Where only `bound` is, either may come. */
 ALWAYS_INLINE vf32 at_least(vf32 value, vf32 bound) {
     return select_f32(value < bound, bound, value);
 }

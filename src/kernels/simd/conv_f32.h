@@ -2,12 +2,17 @@
 #ifndef ISN_KERNELS_SIMD_CONV_F32_H
 #define ISN_KERNELS_SIMD_CONV_F32_H
 
-#include "kernels/simd/patches.h"
+#include "kernels/simd/conv_tiles.h"
 
 /* Rows of `depth` floats times one panel, straight into the output. Strides count floats. */
 typedef struct float_product {
     const float *input;
     size_t input_stride, depth;
+    /* If not NULL, where each row starts, in place of `input`; a row is then the runs that follow.
+     */
+    const float *const *rows;
+    const size_t *run_offsets;
+    size_t run_count, run_length;
     const float *panel;
     size_t channels; /* of the panel that are stored */
     float *output;
@@ -52,32 +57,38 @@ ALWAYS_INLINE void multiply_f32_tile(float_product *product, size_t first_row, s
     const float *inputs[ISN_TILE_ROWS];
     UNROLLED
     for (size_t row = 0; row < rows; row++) {
-        inputs[row] = product->input + (first_row + row) * product->input_stride;
+        inputs[row] = product->rows ? product->rows[first_row + row]
+                                    : product->input + (first_row + row) * product->input_stride;
         UNROLLED
         for (size_t v = 0; v < vectors; v++)
             sums[row][v] = load_f32(product->panel + v * LANES);
     }
     const float *packed = product->panel + vectors * LANES;
-    const size_t depth = product->depth;
     const size_t prefetch_step = product->prefetch_step;
     uintptr_t prefetch = product->prefetch;
-    size_t k = 0;
+    size_t run = 0;
     do {
-        vf32 weights[PANEL_VECTORS];
-        UNROLLED
-        for (size_t v = 0; v < vectors; v++)
-            weights[v] = load_f32(packed + v * LANES);
-        __builtin_prefetch((const void *)prefetch, 0, 2); // NOLINT(performance-no-int-to-ptr)
-        prefetch += prefetch_step;
-        UNROLLED
-        for (size_t row = 0; row < rows; row++) {
-            const vf32 input = splat_f32(inputs[row][k]);
+        size_t k = product->run_offsets[run];
+        const size_t end = k + product->run_length;
+        do {
+            vf32 weights[PANEL_VECTORS];
             UNROLLED
             for (size_t v = 0; v < vectors; v++)
-                sums[row][v] = multiply_add(input, weights[v], sums[row][v]);
-        }
-        packed += vectors * LANES;
-    } while (++k < depth);
+                weights[v] = load_f32(packed + v * LANES);
+            if (vectors > 1)
+                __builtin_prefetch((const void *)prefetch, 0,
+                                   2); // NOLINT(performance-no-int-to-ptr)
+            prefetch += vectors > 1 ? prefetch_step : 0;
+            UNROLLED
+            for (size_t row = 0; row < rows; row++) {
+                const vf32 input = splat_f32(inputs[row][k]);
+                UNROLLED
+                for (size_t v = 0; v < vectors; v++)
+                    sums[row][v] = multiply_add(input, weights[v], sums[row][v]);
+            }
+            packed += vectors * LANES;
+        } while (++k < end);
+    } while (++run < product->run_count);
     product->prefetch = prefetch;
     store_f32_tile(product, first_row, sums, rows, vectors);
 }
@@ -99,6 +110,12 @@ NEVER_INLINE void multiply_f32_tiles(float_product *product, size_t row, size_t 
 static void multiply_f32(float_product product, size_t rows, size_t channels) {
     const even_tiles split = split_evenly(rows, ISN_TILE_ROWS);
     const size_t panel_floats = PANEL_CHANNELS * (product.depth + 1);
+    if (!product.rows) {
+        static const size_t whole_row[] = {0};
+        product.run_offsets = whole_row;
+        product.run_count = 1;
+        product.run_length = product.depth;
+    }
     product.prefetch_step = (PANEL_CHANNELS * sizeof(float) + split.tiles - 1) / split.tiles;
     for (;;) {
         product.channels = min_size(channels, PANEL_CHANNELS);
@@ -117,42 +134,114 @@ static void multiply_f32(float_product product, size_t rows, size_t channels) {
     }
 }
 
-ALWAYS_INLINE vi32 load_unchanged(const uint8_t *source, uint8_t flip) {
-    (void)flip;
-    return load_i32(source);
+/* Finds where each of a tile's patches starts. */
+static void locate_patches(const isn_patches *patches, const uint8_t *input, const conv_tile *tile,
+                           const float **starts) {
+    const size_t line_bytes = (size_t)patches->width.input * patches->pixel_bytes;
+    const size_t pixel_step = (size_t)patches->width.stride * patches->pixel_bytes;
+    const uint32_t width = (uint32_t)patches->width.output;
+    uint32_t line = (uint32_t)tile->pixel / width;
+    uint32_t x = (uint32_t)tile->pixel % width;
+    for (size_t done = 0; done < tile->pixels; line++, x = 0) {
+        const uint32_t plane = line / (uint32_t)patches->height.output;
+        const size_t z =
+            (size_t)(plane / (uint32_t)patches->depth.output) * (size_t)patches->depth.input +
+            (size_t)(plane % (uint32_t)patches->depth.output) * (size_t)patches->depth.stride;
+        const size_t y =
+            z * (size_t)patches->height.input +
+            (size_t)(line % (uint32_t)patches->height.output) * (size_t)patches->height.stride;
+        for (; x < width && done < tile->pixels; x++)
+            starts[done++] = (const void *)(input + y * line_bytes + x * pixel_step);
+    }
+}
+
+static float_product product_of(const isn_conv_f32_params *conv, const isn_call *call,
+                                const conv_tile *tile) {
+    const isn_conv_layout *layout = &conv->layout;
+    const isn_patches *patches = &conv->patches;
+    const uint8_t *input =
+        (const uint8_t *)call->buffers[0] + isn_group_input(patches, tile->group);
+    const float *addend = call->buffers[3];
+    const size_t padded = tile->group * layout->padded_channels + tile->channel;
+    const size_t first =
+        tile->pixel * layout->output_stride + tile->group * layout->group_stride + tile->channel;
+    const float **starts = call->scratch;
+    if (patches->is_pointwise)
+        for (size_t i = 0; i < tile->pixels; i++)
+            starts[i] = (const void *)(input + (tile->pixel + i) * patches->pixel_bytes);
+    else
+        locate_patches(patches, input, tile, starts);
+    return (float_product){.depth = layout->depth,
+                           .rows = starts,
+                           .run_offsets = conv->run_offsets,
+                           .run_count = conv->run_count,
+                           .run_length = layout->depth / conv->run_count,
+                           .panel = (const float *)call->buffers[1] + padded * (layout->depth + 1),
+                           .output = (float *)call->buffers[2] + first,
+                           .addend = addend ? addend + first : NULL,
+                           .output_stride = layout->output_stride,
+                           .min = conv->min,
+                           .max = conv->max};
 }
 
 static int conv_f32(const void *params, const isn_call *call) {
     const isn_conv_f32_params *conv = params;
-    const isn_conv_layout *layout = &conv->layout;
-    const isn_patches *patches = &conv->patches;
-    const uint8_t *input = call->buffers[0];
-    const float *addend = call->buffers[3];
     conv_tile tile;
-    for (size_t row = call->begin; next_conv_tile(layout, &row, call->end, &tile);) {
-        const uint8_t *group_input = input + isn_group_input(patches, tile.group);
-        const size_t padded = tile.group * layout->padded_channels + tile.channel;
-        const size_t first =
-            tile.pixel * layout->output_stride + tile.group * layout->group_stride + tile.channel;
-        float_product product = {.input = call->scratch,
-                                 .input_stride = layout->staged_bytes / sizeof(float),
-                                 .depth = layout->depth,
-                                 .panel =
-                                     (const float *)call->buffers[1] + padded * (layout->depth + 1),
-                                 .output = (float *)call->buffers[2] + first,
-                                 .addend = addend ? addend + first : NULL,
-                                 .output_stride = layout->output_stride,
-                                 .min = conv->min,
-                                 .max = conv->max};
-        if (layout->staged_bytes == 0) {
-            product.input = (const void *)(group_input + tile.pixel * patches->pixel_bytes);
-            product.input_stride = patches->pixel_bytes / sizeof(float);
-        } else {
-            const stager stage = {load_unchanged, VECTOR_BYTES, 0, 0, input + patches->input_bytes};
-            stage_patches(stage, patches, group_input, tile.pixel, tile.pixels, call->scratch,
-                          layout->staged_bytes);
+    for (size_t row = call->begin; next_conv_tile(&conv->layout, &row, call->end, &tile);)
+        multiply_f32(product_of(conv, call, &tile), tile.pixels, tile.channel_end - tile.channel);
+    return ISN_KERNEL_OK;
+}
+
+#define NARROW_ROWS 8
+
+/* One channel of some rows. Short of NARROW_ROWS, the last row is summed again. */
+static void multiply_narrow(const float_product *product, size_t first_row, size_t rows,
+                            size_t channel) {
+    const float *weights = product->panel + channel * (product->depth + 1);
+    const vf32 bias = splat_f32(*weights++);
+    const size_t length = product->run_length;
+    const float *inputs[NARROW_ROWS];
+    vf32 sums[NARROW_ROWS];
+    UNROLLED
+    for (size_t row = 0; row < NARROW_ROWS; row++) {
+        inputs[row] = product->rows[first_row + min_size(row, rows - 1)];
+        sums[row] = (vf32){0};
+    }
+    for (size_t run = 0; run < product->run_count; run++) {
+        size_t k = product->run_offsets[run];
+        for (const size_t end = k + length / LANES * LANES; k < end; k += LANES, weights += LANES) {
+            UNROLLED
+            for (size_t row = 0; row < NARROW_ROWS; row++)
+                sums[row] = multiply_add(load_f32(inputs[row] + k), load_f32(weights), sums[row]);
         }
-        multiply_f32(product, tile.pixels, tile.channel_end - tile.channel);
+        if (length % LANES != 0) {
+            const vf32 last = load_few_f32(weights, length % LANES);
+            UNROLLED
+            for (size_t row = 0; row < NARROW_ROWS; row++)
+                sums[row] =
+                    multiply_add(load_few_f32(inputs[row] + k, length % LANES), last, sums[row]);
+            weights += length % LANES;
+        }
+    }
+    UNROLLED
+    for (size_t row = 0; row < NARROW_ROWS; row++) {
+        const size_t at = (first_row + row) * product->output_stride + channel;
+        if (row >= rows)
+            continue;
+        const vf32 value =
+            bias + sum_lanes_f32(sums[row]) + (product->addend ? product->addend[at] : 0);
+        product->output[at] = clamp_f32(value, splat_f32(product->min), splat_f32(product->max))[0];
+    }
+}
+
+static int conv_narrow_f32(const void *params, const isn_call *call) {
+    const isn_conv_f32_params *conv = params;
+    conv_tile tile;
+    for (size_t row = call->begin; next_conv_tile(&conv->layout, &row, call->end, &tile);) {
+        const float_product product = product_of(conv, call, &tile);
+        for (size_t i = 0; i < tile.pixels; i += NARROW_ROWS)
+            for (size_t channel = 0; channel < tile.channel_end - tile.channel; channel++)
+                multiply_narrow(&product, i, min_size(tile.pixels - i, NARROW_ROWS), channel);
     }
     return ISN_KERNEL_OK;
 }

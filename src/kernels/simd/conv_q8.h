@@ -2,10 +2,9 @@
 #ifndef ISN_KERNELS_SIMD_CONV_Q8_H
 #define ISN_KERNELS_SIMD_CONV_Q8_H
 
+#include "kernels/simd/conv_tiles.h"
 #include "kernels/simd/patches.h"
 #include "kernels/simd/requantize_tile.h"
-
-#define STEP_BYTES ((size_t)LANES * DOT_DEPTH) /* of one vector's weights */
 
 /* Staged patches times one panel, into rows of PANEL_CHANNELS sums. */
 typedef struct panel_product {
@@ -101,8 +100,7 @@ NEVER_INLINE void multiply_q8_tiles(const panel_product *product, size_t row, si
 NEVER_INLINE void stage_q8_patches(const isn_conv_q8_params *conv, const isn_call *call,
                                    const conv_tile *tile, uint8_t *staged) {
     const uint8_t *input = call->buffers[0];
-    stager stage = {load_inputs, STEP_BYTES, conv->input_flip, conv->patches.padding,
-                    input + conv->patches.input_bytes};
+    stager stage = {conv->input_flip, conv->patches.padding, input + conv->patches.input_bytes};
     for (size_t done = 0, count = tile->pixels; done < tile->pixels; done += count) {
         const size_t pixel = tile->pixel + done;
         if (conv->result == ISN_CONV_DEQUANTIZED && !conv->patches.is_pointwise) {

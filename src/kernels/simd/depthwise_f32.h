@@ -6,7 +6,7 @@
 
 #define LARGEST_SLIDING_WINDOW 7
 
-/* One line of the output, from one channel on. */
+/* One line of the output, from one channel on, and perhaps the line after it. */
 typedef struct float_line {
     const isn_depthwise_f32_params *depthwise;
     const float *image, *weights;
@@ -49,30 +49,38 @@ ALWAYS_INLINE void sum_float_pixels(const float_line *line, size_t vectors, size
     }
 }
 
-/* The state of a square window that slides along a line, in one vector of channels. Each column of
- * the input is loaded once, and added to the sums of all the pixels that it falls in. */
+/* A square window that slides along one or two lines, in one vector of channels. Each column of the
+ * input is loaded once, and added to the sums of all the pixels that it falls in. */
+typedef struct slide_shape {
+    int size, stride, lines;
+    size_t lanes;
+} slide_shape;
+
 typedef struct sliding_window {
-    const float *lines[LARGEST_SLIDING_WINDOW];
+    const float *inputs[LARGEST_SLIDING_WINDOW];
     size_t masks[LARGEST_SLIDING_WINDOW]; /* of offsets: 0 for a line of padding */
     vf32 weights[LARGEST_SLIDING_WINDOW * LARGEST_SLIDING_WINDOW];
-    vf32 sums[LARGEST_SLIDING_WINDOW]; /* [0] is the next to finish */
+    vf32 sums[2][LARGEST_SLIDING_WINDOW]; /* by line; [0] is the next to finish */
 } sliding_window;
 
-/* Adds a column as tap `tap` of the first sum, and so tap - stride of the second, and so on. */
-ALWAYS_INLINE void add_column(sliding_window *window, size_t offset, int tap, int size,
-                              int stride) {
+/* Adds a column as tap `tap` of the first sums, and so tap - stride of the second, and so on. */
+ALWAYS_INLINE void add_column(sliding_window *window, size_t offset, int tap, slide_shape shape) {
     UNROLLED
-    for (int y = 0; y < size; y++) {
-        const vf32 input = load_f32(window->lines[y] + (offset & window->masks[y]));
+    for (int y = 0; y < shape.size + (shape.lines - 1) * shape.stride; y++) {
+        const vf32 input =
+            load_up_to_f32(window->inputs[y] + (offset & window->masks[y]), shape.lanes);
         UNROLLED
-        for (int i = 0; i < size; i++)
-            if (tap - i * stride >= 0)
-                window->sums[i] = multiply_add(input, window->weights[y * size + tap - i * stride],
-                                               window->sums[i]);
+        for (int i = 0; i < shape.lines * shape.size; i++) {
+            const int row = y - i / shape.size * shape.stride;
+            const int column = tap - i % shape.size * shape.stride;
+            vf32 *sum = &window->sums[i / shape.size][i % shape.size];
+            if (row >= 0 && row < shape.size && column >= 0)
+                *sum = multiply_add(input, window->weights[row * shape.size + column], *sum);
+        }
     }
 }
 
-ALWAYS_INLINE void slide_window(const float_line *line, int size, int stride) {
+ALWAYS_INLINE void slide_window(const float_line *line, slide_shape shape) {
     static const float zeros[LANES];
     const isn_depthwise_layout *layout = &line->depthwise->layout;
     const isn_axis width = layout->width;
@@ -83,49 +91,71 @@ ALWAYS_INLINE void slide_window(const float_line *line, int size, int stride) {
     const vf32 max = splat_f32(line->depthwise->max);
     sliding_window window;
     UNROLLED
-    for (int y = 0; y < size; y++) {
-        const bool is_inside = y >= line->y.begin && y < line->y.end;
-        const int32_t row = line->y.origin + y * layout->height.dilation;
-        window.lines[y] = is_inside ? line->image + (size_t)row * line_floats : zeros;
+    for (int y = 0; y < shape.size + (shape.lines - 1) * shape.stride; y++) {
+        const bool is_inside = line->y.origin + y >= 0 && line->y.origin + y < layout->height.input;
+        window.inputs[y] =
+            is_inside ? line->image + (size_t)(line->y.origin + y) * line_floats : zeros;
         window.masks[y] = is_inside ? SIZE_MAX : 0;
-        window.sums[y] = bias;
+    }
+    UNROLLED
+    for (int y = 0; y < shape.size; y++) {
+        window.sums[0][y] = window.sums[1][y] = bias;
         UNROLLED
-        for (int x = 0; x < size; x++)
-            window.weights[y * size + x] = load_f32(line->weights + (1 + y * size + x) * LANES);
+        for (int x = 0; x < shape.size; x++)
+            window.weights[y * shape.size + x] =
+                load_f32(line->weights + (1 + y * shape.size + x) * LANES);
     }
     /* Offsets left of the line wrap around, so one comparison finds both edges. */
     size_t offset = (size_t)-width.pad * channels;
     UNROLLED
-    for (int tap = 0; tap < size - stride; tap++, offset += channels)
+    for (int tap = 0; tap < shape.size - shape.stride; tap++, offset += channels)
         if (offset < line_floats)
-            add_column(&window, offset, tap, size, stride);
+            add_column(&window, offset, tap, shape);
     float *output = line->output;
     for (size_t at = 0, end = (size_t)width.output * channels; at < end; at += channels) {
         UNROLLED
-        for (int tap = size - stride; tap < size; tap++, offset += channels)
+        for (int tap = shape.size - shape.stride; tap < shape.size; tap++, offset += channels)
             if (__builtin_expect(offset < line_floats, 1))
-                add_column(&window, offset, tap, size, stride);
-        store_f32(output + at, clamp_f32(window.sums[0], min, max));
+                add_column(&window, offset, tap, shape);
         UNROLLED
-        for (int i = 0; i < size; i++)
-            window.sums[i] = (i + 1) * stride < size ? window.sums[i + 1] : bias;
+        for (int y = 0; y < shape.lines; y++) {
+            vf32 *sums = window.sums[y];
+            store_up_to_f32(output + (size_t)y * end + at, clamp_f32(sums[0], min, max),
+                            shape.lanes);
+            UNROLLED
+            for (int i = 0; i < shape.size; i++)
+                sums[i] = (i + 1) * shape.stride < shape.size ? sums[i + 1] : bias;
+        }
     }
 }
 
-/* Does the first channels of a line, and returns how many. */
-NEVER_INLINE size_t sum_float_line(const float_line *line, size_t channels) {
-    const isn_depthwise_layout *layout = &line->depthwise->layout;
+/* The window as its size and stride, 31 for 3x3 by 1, if it is square and dense; else 0. */
+static int window_code(const isn_depthwise_layout *layout) {
+    const isn_axis *height = &layout->height;
     const isn_axis *width = &layout->width;
-    if (channels >= LANES && width->dilation == 1 && width->kernel == layout->height.kernel &&
-        width->stride <= 2 && width->kernel <= LARGEST_SLIDING_WINDOW) {
-        switch (width->kernel * 10 + width->stride) {
-        case 31: slide_window(line, 3, 1); return LANES;
-        case 32: slide_window(line, 3, 2); return LANES;
-        case 51: slide_window(line, 5, 1); return LANES;
-        case 52: slide_window(line, 5, 2); return LANES;
-        case 71: slide_window(line, 7, 1); return LANES;
-        default: break;
-        }
+    const bool is_square = height->kernel == width->kernel && height->stride == width->stride &&
+                           height->dilation == 1 && width->dilation == 1;
+    return is_square && width->stride <= 2 && width->kernel <= LARGEST_SLIDING_WINDOW
+               ? width->kernel * 10 + width->stride
+               : 0;
+}
+
+/* Two lines of a 3x3 window by 1, in a whole vector of channels. */
+NEVER_INLINE void sum_float_line_pair(const float_line *line) {
+    slide_window(line, (slide_shape){3, 1, 2, LANES});
+}
+
+/* Does the first channels of a line, and returns how many. */
+NEVER_INLINE size_t sum_float_line(const float_line *line, int code, size_t channels) {
+    switch (channels >= LANES ? code : -code) {
+    case 31: slide_window(line, (slide_shape){3, 1, 1, LANES}); return LANES;
+    case 32: slide_window(line, (slide_shape){3, 2, 1, LANES}); return LANES;
+    case -31: slide_window(line, (slide_shape){3, 1, 1, channels % LANES}); return LANES;
+    case -32: slide_window(line, (slide_shape){3, 2, 1, channels % LANES}); return LANES;
+    case 51: slide_window(line, (slide_shape){5, 1, 1, LANES}); return LANES;
+    case 52: slide_window(line, (slide_shape){5, 2, 1, LANES}); return LANES;
+    case 71: slide_window(line, (slide_shape){7, 1, 1, LANES}); return LANES;
+    default: break;
     }
     if (channels >= 4 * LANES) {
         sum_float_pixels(line, 4, LANES);
@@ -142,16 +172,28 @@ static int depthwise_f32(const void *params, const isn_call *call) {
         (size_t)layout->height.input * (size_t)layout->width.input * layout->channels;
     const size_t line_floats = (size_t)layout->width.output * layout->channels;
     const size_t taps = (size_t)layout->height.kernel * (size_t)layout->width.kernel;
+    const int code = window_code(layout);
     line_run run;
-    for (size_t row = call->begin; next_lines(layout, &row, call->end, 1, &run);) {
+    for (size_t row = call->begin; next_lines(layout, &row, call->end, code == 31 ? 2 : 1, &run);) {
         const size_t first = (run.batch * (size_t)layout->height.output + run.y) * line_floats;
         float_line line = {.depthwise = depthwise,
                            .y = isn_taps_inside(&layout->height, (int32_t)run.y)};
         for (size_t channel = run.channel; channel < run.channel_end;) {
+            const size_t channels = run.channel_end - channel;
             line.image = (const float *)call->buffers[0] + run.batch * image_floats + channel;
             line.weights = (const float *)call->buffers[1] + channel * (1 + taps);
             line.output = (float *)call->buffers[2] + first + channel;
-            channel += sum_float_line(&line, run.channel_end - channel);
+            if (run.lines == 2 && channels >= LANES) {
+                sum_float_line_pair(&line);
+                channel += LANES;
+                continue;
+            }
+            channel += sum_float_line(&line, code, channels);
+            if (run.lines == 2) {
+                line.y = isn_taps_inside(&layout->height, (int32_t)run.y + 1);
+                line.output += line_floats;
+                sum_float_line(&line, code, channels);
+            }
         }
     }
     return ISN_KERNEL_OK;

@@ -51,11 +51,11 @@ ALWAYS_INLINE vf32 abs_f32(vf32 value) {
 
 /* As at_least() and at_most(), but NaN on either side gives NaN. */
 ALWAYS_INLINE vf32 max_or_nan(vf32 a, vf32 b) {
-    return select_f32((b > a) | (b != b), b, a); // NOLINT(misc-redundant-expression)
+    return (vf32)((vi32)at_least(a, b) | (b != b)); // NOLINT(misc-redundant-expression)
 }
 
 ALWAYS_INLINE vf32 min_or_nan(vf32 a, vf32 b) {
-    return select_f32((b < a) | (b != b), b, a); // NOLINT(misc-redundant-expression)
+    return (vf32)((vi32)at_most(a, b) | (b != b)); // NOLINT(misc-redundant-expression)
 }
 
 /* The first `count` lanes of `value`, and `rest` in the others. */

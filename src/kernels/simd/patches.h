@@ -1,15 +1,13 @@
-/* Staging: copying the patches of output pixels into rows of scratch, and walking a convolution's
- * rows as tiles. The float and the 8-bit convolution share this. */
+/* Staging: copying the 8-bit patches of output pixels into rows of scratch, as dot() takes them. */
 #ifndef ISN_KERNELS_SIMD_PATCHES_H
 #define ISN_KERNELS_SIMD_PATCHES_H
 
 #include "kernels/conv.h"
 #include "kernels/simd/lanes.h"
 
-/* How input bytes become staged ones: `load` turns `chunk` of them into a vector. */
+#define STEP_BYTES ((size_t)LANES * DOT_DEPTH) /* of the inputs or weights of one vector */
+
 typedef struct stager {
-    vi32 (*load)(const uint8_t *source, uint8_t flip);
-    size_t chunk;
     uint8_t flip, padding;
     const uint8_t *input_end;
 } stager;
@@ -17,24 +15,24 @@ typedef struct stager {
 /* Each stages `bytes` input bytes, may write up to a vector more, and returns their true end. */
 ALWAYS_INLINE uint8_t *stage_run(stager stage, uint8_t *target, const uint8_t *source,
                                  size_t bytes) {
-    const size_t growth = VECTOR_BYTES / stage.chunk;
-    const bool may_read_on = bytes + stage.chunk <= (size_t)(stage.input_end - source);
-    const size_t whole = may_read_on ? bytes : bytes / stage.chunk * stage.chunk;
+    const size_t growth = VECTOR_BYTES / STEP_BYTES;
+    const bool may_read_on = bytes + STEP_BYTES <= (size_t)(stage.input_end - source);
+    const size_t whole = may_read_on ? bytes : bytes / STEP_BYTES * STEP_BYTES;
     size_t done = 0;
-    for (; done < whole; done += stage.chunk)
-        store_i32(target + done * growth, stage.load(source + done, stage.flip));
+    for (; done < whole; done += STEP_BYTES)
+        store_i32(target + done * growth, load_inputs(source + done, stage.flip));
     if (done < bytes) {
         uint8_t rest[VECTOR_BYTES] = {0};
         memcpy(rest, source + done, bytes - done);
-        store_i32(target + done * growth, stage.load(rest, stage.flip));
+        store_i32(target + done * growth, load_inputs(rest, stage.flip));
     }
     return target + bytes * growth;
 }
 
 ALWAYS_INLINE uint8_t *stage_padding(stager stage, uint8_t *target, size_t bytes) {
     const vi8 raw = splat_i8((int8_t)stage.padding);
-    const vi32 padding = stage.load((const uint8_t *)&raw, stage.flip);
-    const size_t staged = bytes * (VECTOR_BYTES / stage.chunk);
+    const vi32 padding = load_inputs((const uint8_t *)&raw, stage.flip);
+    const size_t staged = bytes * (VECTOR_BYTES / STEP_BYTES);
     for (size_t done = 0; done < staged; done += VECTOR_BYTES)
         store_i32(target + done, padding);
     return target + staged;
@@ -81,6 +79,20 @@ ALWAYS_INLINE void stage_patch(stager stage, const isn_patches *patches, const p
     }
 }
 
+ALWAYS_INLINE void stage_lines(uint8_t flip, const uint8_t *source, size_t line_step, int32_t lines,
+                               size_t run_bytes, bool is_short, uint8_t *target) {
+    const size_t growth = VECTOR_BYTES / STEP_BYTES;
+#pragma GCC unroll 3
+    for (int32_t y = 0; y < lines; y++, target += run_bytes * growth) {
+        size_t done = 0;
+        do {
+            store_i32(target + done * growth,
+                      load_inputs(source + (size_t)y * line_step + done, flip));
+            done += STEP_BYTES;
+        } while (!is_short && done < run_bytes);
+    }
+}
+
 /* Stages the pixels from run->x on while their patches are whole lines that touch no edge, as
  * nearly all do. Returns how many that was. */
 ALWAYS_INLINE size_t stage_inner_patches(stager stage, const isn_patches *patches,
@@ -100,25 +112,23 @@ ALWAYS_INLINE size_t stage_inner_patches(stager stage, const isn_patches *patche
     const size_t line =
         (size_t)run->z.origin * (size_t)patches->height.input + (size_t)run->y.origin;
     const uint8_t *source = run->image + line * line_bytes + (size_t)column * patches->pixel_bytes;
-    const size_t reach = (size_t)(lines - 1) * line_step + run_bytes + stage.chunk;
+    const size_t reach = (size_t)(lines - 1) * line_step + run_bytes + STEP_BYTES;
     const size_t limit =
         min_size((size_t)(run->x_end - run->x),
                  (size_t)((width.input - width.kernel - column) / width.stride) + 1);
-    const size_t growth = VECTOR_BYTES / stage.chunk;
-    size_t count = 0;
-    for (; count < limit && count * pixel_step + reach <= (size_t)(stage.input_end - source);
-         count++) {
-        const uint8_t *from = source + count * pixel_step;
-        uint8_t *to = target + count * staged_bytes;
-        for (int32_t y = 0; y < lines; y++, to += run_bytes * growth) {
-            size_t done = 0;
-            do {
-                store_i32(to + done * growth,
-                          stage.load(from + (size_t)y * line_step + done, stage.flip));
-                done += stage.chunk;
-            } while (done < run_bytes);
-        }
-    }
+    const size_t available = (size_t)(stage.input_end - source);
+    size_t count = limit;
+    while (count > 0 && (count - 1) * pixel_step + reach > available)
+        count--;
+    /* The first layer of most networks has three lines that each fit a vector. */
+    if (lines == 3 && run_bytes <= STEP_BYTES)
+        for (size_t i = 0; i < count; i++)
+            stage_lines(stage.flip, source + i * pixel_step, line_step, 3, run_bytes, true,
+                        target + i * staged_bytes);
+    else
+        for (size_t i = 0; i < count; i++)
+            stage_lines(stage.flip, source + i * pixel_step, line_step, lines, run_bytes, false,
+                        target + i * staged_bytes);
     return count;
 }
 
@@ -128,7 +138,7 @@ ALWAYS_INLINE void stage_patches(stager stage, const isn_patches *patches, const
     if (patches->is_pointwise) {
         const size_t stride = patches->pixel_bytes;
         const size_t bytes = patches->tap_bytes;
-        if (stride == bytes && bytes * (VECTOR_BYTES / stage.chunk) == staged_bytes)
+        if (stride == bytes && bytes * (VECTOR_BYTES / STEP_BYTES) == staged_bytes)
             stage_run(stage, target, input + pixel * stride, count * bytes);
         else
             for (size_t i = 0; i < count; i++)
@@ -159,57 +169,5 @@ ALWAYS_INLINE void stage_patches(stager stage, const isn_patches *patches, const
         }
     }
 }
-
-typedef struct conv_tile {
-    size_t pixel, pixels;
-    size_t group, channel, channel_end; /* channels within the group */
-} conv_tile;
-
-/* Takes the next tile from the rows [*row, end). Returns false when there is none. */
-ALWAYS_INLINE bool next_conv_tile(const isn_conv_layout *layout, size_t *row, size_t end,
-                                  conv_tile *tile) {
-    while (*row < end) {
-        const size_t part = *row / layout->part_rows;
-        tile->pixel = *row - part * layout->part_rows;
-        if (tile->pixel >= layout->pixels) {
-            *row = (part + 1) * layout->part_rows;
-            continue;
-        }
-        tile->pixels =
-            min_size(min_size(layout->pixels - tile->pixel, end - *row), layout->tile_pixels);
-        tile->group = part / layout->parts_per_group;
-        tile->channel = part % layout->parts_per_group * layout->part_channels;
-        tile->channel_end = min_size(tile->channel + layout->part_channels, layout->channels);
-        *row += tile->pixels;
-        return true;
-    }
-    return false;
-}
-
-#define PANEL_CHANNELS ((size_t)PANEL_VECTORS * LANES)
-
-/* Runs `call` with `constant_rows` and `constant_vectors` compile-time constants equal to `rows`,
- * from 1 to ISN_TILE_ROWS, and `vectors`, from 1 to PANEL_VECTORS. */
-#define WITH_CONSTANT_TILE(rows, vectors, call)                                                    \
-    switch ((vectors)*8 + (rows)) {                                                                \
-        TILE_CASES(1, call) TILE_CASES(2, call) WIDE_TILE_CASES(call) default : break;             \
-    }
-#if PANEL_VECTORS == 4
-#define WIDE_TILE_CASES(call) TILE_CASES(3, call) TILE_CASES(4, call)
-#else
-#define WIDE_TILE_CASES(call)
-#endif
-#define TILE_CASES(vectors, call)                                                                  \
-    TILE_CASE(1, vectors, call)                                                                    \
-    TILE_CASE(2, vectors, call)                                                                    \
-    TILE_CASE(3, vectors, call)                                                                    \
-    TILE_CASE(4, vectors, call) TILE_CASE(5, vectors, call) TILE_CASE(6, vectors, call)
-#define TILE_CASE(rows, vectors, call)                                                             \
-    case (vectors)*8 + (rows): {                                                                   \
-        const size_t constant_rows = rows;                                                         \
-        const size_t constant_vectors = vectors;                                                   \
-        call;                                                                                      \
-        break;                                                                                     \
-    }
 
 #endif

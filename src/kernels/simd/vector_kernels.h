@@ -17,13 +17,13 @@
 #define VECTOR_KERNELS                                                                             \
     {                                                                                              \
         .lanes = LANES, .panel_vectors = PANEL_VECTORS, .has_split_requant = HAS_SPLIT_REQUANT,    \
-        .conv_f32 = conv_f32, .winograd_f32 = winograd_f32, .quantize_rows = quantize_rows,        \
-        .arg_columns = arg_columns, .depthwise_f32 = depthwise_f32,                                \
-        .attention_f32 = attention_f32, .binary_f32 = binary_f32, .binary_q8 = binary_q8,          \
-        .unary_f32 = unary_f32, .lookup = lookup, .quantize = quantize, .dequantize = dequantize,  \
-        .pool_f32 = pool_f32, .pool_q8 = pool_q8, .reduce_rows_f32 = reduce_rows_f32,              \
-        .arg_max_q8 = arg_max_q8, .softmax_f32 = softmax_f32, .layer_norm_f32 = layer_norm_f32,    \
-        .resize_bilinear = resize_bilinear,                                                        \
+        .conv_f32 = conv_f32, .conv_narrow_f32 = conv_narrow_f32, .winograd_f32 = winograd_f32,    \
+        .quantize_rows = quantize_rows, .arg_columns = arg_columns,                                \
+        .depthwise_f32 = depthwise_f32, .attention_f32 = attention_f32, .binary_f32 = binary_f32,  \
+        .binary_q8 = binary_q8, .unary_f32 = unary_f32, .lookup = lookup, .quantize = quantize,    \
+        .dequantize = dequantize, .pool_f32 = pool_f32, .pool_q8 = pool_q8,                        \
+        .reduce_rows_f32 = reduce_rows_f32, .arg_max_q8 = arg_max_q8, .softmax_f32 = softmax_f32,  \
+        .layer_norm_f32 = layer_norm_f32, .resize_bilinear = resize_bilinear,                      \
     }
 
 #endif
