@@ -10,20 +10,21 @@
 #define ISN_CL_FUNCTIONS(EACH)                                                                     \
     EACH(clBuildProgram)                                                                           \
     EACH(clCreateBuffer)                                                                           \
-    EACH(clCreateCommandQueue) EACH(clCreateContext) EACH(clCreateKernel)                          \
-        EACH(clCreateProgramWithBinary) EACH(clCreateProgramWithSource) EACH(clEnqueueCopyBuffer)  \
-            EACH(clEnqueueFillBuffer) EACH(clEnqueueMarkerWithWaitList)                            \
-                EACH(clEnqueueNDRangeKernel) EACH(clEnqueueReadBuffer) EACH(clEnqueueWriteBuffer)  \
-                    EACH(clFinish) EACH(clGetCommandQueueInfo) EACH(clGetDeviceIDs)                \
-                        EACH(clGetDeviceInfo) EACH(clGetEventProfilingInfo)                        \
-                            EACH(clGetMemObjectInfo) EACH(clGetPlatformIDs)                        \
-                                EACH(clGetPlatformInfo) EACH(clGetProgramBuildInfo)                \
-                                    EACH(clGetProgramInfo) EACH(clReleaseCommandQueue)             \
-                                        EACH(clReleaseContext) EACH(clReleaseEvent)                \
-                                            EACH(clReleaseKernel) EACH(clReleaseMemObject)         \
-                                                EACH(clReleaseProgram) EACH(clRetainCommandQueue)  \
-                                                    EACH(clRetainContext) EACH(clRetainMemObject)  \
-                                                        EACH(clSetKernelArg) EACH(clWaitForEvents)
+    EACH(clCreateCommandQueue)                                                                     \
+    EACH(clCreateContext) EACH(clCreateKernel) EACH(clCreateProgramWithBinary)                     \
+        EACH(clCreateProgramWithSource) EACH(clEnqueueCopyBuffer) EACH(clEnqueueFillBuffer)        \
+            EACH(clEnqueueMarkerWithWaitList) EACH(clEnqueueNDRangeKernel)                         \
+                EACH(clEnqueueReadBuffer) EACH(clEnqueueWriteBuffer) EACH(clFinish)                \
+                    EACH(clGetCommandQueueInfo) EACH(clGetDeviceIDs) EACH(clGetDeviceInfo)         \
+                        EACH(clGetEventProfilingInfo) EACH(clGetMemObjectInfo)                     \
+                            EACH(clGetPlatformIDs) EACH(clGetPlatformInfo)                         \
+                                EACH(clGetProgramBuildInfo) EACH(clGetProgramInfo)                 \
+                                    EACH(clReleaseCommandQueue) EACH(clReleaseContext)             \
+                                        EACH(clReleaseEvent) EACH(clReleaseKernel)                 \
+                                            EACH(clReleaseMemObject) EACH(clReleaseProgram)        \
+                                                EACH(clRetainCommandQueue) EACH(clRetainContext)   \
+                                                    EACH(clRetainMemObject) EACH(clSetKernelArg)   \
+                                                        EACH(clWaitForEvents)
 
 #define ISN_CL_POINTER(function) __typeof__(function) *(function);
 typedef struct isn_cl_functions {

@@ -19,7 +19,8 @@ typedef struct instance {
 static isonn_status set_arguments(instance *run) {
     const isn_cl_plan *plan = run->plan;
     for (size_t i = 0; i < plan->launch_count; i++)
-        ISN_TRY(isn_cl_set_arguments(&plan->launches[i], run->kernels[i], run->arena, run->bound));
+        ISN_TRY(isn_cl_set_arguments(plan->backend->device, &plan->launches[i], run->kernels[i],
+                                     run->arena, run->bound));
     run->has_stale_arguments = false;
     return ISONN_OK;
 }

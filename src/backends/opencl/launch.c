@@ -17,20 +17,22 @@ isonn_status isn_cl_arena_create(const isn_cl_plan *plan, cl_command_queue queue
     return isn_cl_check(code == CL_SUCCESS ? isn_cl.clFinish(queue) : code, "allocate the arena");
 }
 
-/* Not every driver takes a null buffer, so an absent operand gets the arena. */
 isn_cl_place isn_cl_place_of(const isn_cl_value *value, cl_mem arena, const isn_cl_place *bound) {
-    if (value && value->constant)
+    if (value->constant)
         return (isn_cl_place){value->constant, 0};
-    if (value && value->is_transferred && bound && bound[value->transfer].buffer)
+    if (value->is_transferred && bound && bound[value->transfer].buffer)
         return bound[value->transfer];
-    return (isn_cl_place){arena, value ? value->offset : 0};
+    return (isn_cl_place){arena, value->offset};
 }
 
-isonn_status isn_cl_set_arguments(const isn_cl_launch *launch, cl_kernel kernel, cl_mem arena,
-                                  const isn_cl_place *bound) {
+isonn_status isn_cl_set_arguments(const isn_cl_device *device, const isn_cl_launch *launch,
+                                  cl_kernel kernel, cl_mem arena, const isn_cl_place *bound) {
+    /* Not every driver takes a null buffer. NVIDIA's does, and spends time on any other. */
+    const isn_cl_place absent = {device->is_nvidia ? NULL : arena};
     cl_int code = isn_cl.clSetKernelArg(kernel, 0, launch->params_size, launch->params);
     for (cl_uint i = 0; i < launch->operand_count && code == CL_SUCCESS; i++) {
-        const isn_cl_place place = isn_cl_place_of(launch->operands[i], arena, bound);
+        const isn_cl_place place =
+            launch->operands[i] ? isn_cl_place_of(launch->operands[i], arena, bound) : absent;
         code = isn_cl.clSetKernelArg(kernel, 1 + 2 * i, sizeof place.buffer, &place.buffer);
         if (code == CL_SUCCESS)
             code = isn_cl.clSetKernelArg(kernel, 2 + 2 * i, sizeof place.offset, &place.offset);

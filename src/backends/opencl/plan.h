@@ -5,7 +5,7 @@
 
 #include "backends/opencl/backend.h"
 
-#define ISN_CL_MAX_OPERANDS 6
+#define ISN_CL_MAX_OPERANDS 8
 
 /* Memory on the device: a constant, or a part of the arena. */
 typedef struct isn_cl_value {
@@ -74,8 +74,8 @@ isonn_status isn_cl_arena_create(const isn_cl_plan *plan, cl_command_queue queue
 
 /* `bound` has a place for each transfer, without a buffer where the arena serves; or is NULL. */
 isn_cl_place isn_cl_place_of(const isn_cl_value *value, cl_mem arena, const isn_cl_place *bound);
-isonn_status isn_cl_set_arguments(const isn_cl_launch *launch, cl_kernel kernel, cl_mem arena,
-                                  const isn_cl_place *bound);
+isonn_status isn_cl_set_arguments(const isn_cl_device *device, const isn_cl_launch *launch,
+                                  cl_kernel kernel, cl_mem arena, const isn_cl_place *bound);
 
 cl_int isn_cl_enqueue(const isn_cl_variant *variant, cl_kernel kernel, cl_command_queue queue,
                       cl_event *event);

@@ -61,7 +61,8 @@ static uint64_t time_variant(const tuner *tune, const isn_cl_launch *launch,
     cl_kernel kernel = isn_cl.clCreateKernel(program, variant->kernel, NULL);
     if (!kernel)
         return UINT64_MAX;
-    const uint64_t time = isn_cl_set_arguments(launch, kernel, tune->arena, NULL) == ISONN_OK
+    const uint64_t time = isn_cl_set_arguments(tune->plan->backend->device, launch, kernel,
+                                               tune->arena, NULL) == ISONN_OK
                               ? time_kernel(tune, variant, kernel)
                               : UINT64_MAX;
     isn_cl.clReleaseKernel(kernel);

@@ -39,11 +39,16 @@ typedef struct destination {
 
 #if IS_REAL
 
+/* The layer's own result, before any node that is fused into it. */
+INLINE float4 layer_result(const isn_cl_finish *p, global const channel_quad *channels, sum4 sums) {
+    const float4 v = sums + channels->bias;
+    return CLAMP(v, p->min, p->max);
+}
+
 /* Stores the first `count` channels of the quad at `offset` in y. */
 INLINE void finish(const isn_cl_finish *p, const destination *to, sum4 sums, uint quad, uint offset,
                    uint count) {
-    float4 v = sums + to->channels[quad].bias;
-    v = CLAMP(v, p->min, p->max);
+    float4 v = layer_result(p, to->channels + quad, sums);
     if (p->has_addend) {
         v += decode4(load4(to->addend + offset, IS_ALIGNED, count), 0);
         v = CLAMP(v, p->added_min, p->added_max);
@@ -57,15 +62,18 @@ INLINE int requantize(const isn_cl_finish *p, sum value, int multiplier, int exp
     return encode_steps(rescale(value, ROUNDING, multiplier, exponent), p->zero, p->low, p->high);
 }
 
+INLINE int4 layer_result(const isn_cl_finish *p, global const channel_quad *channels, sum4 sums) {
+    const int4 multiplier = channels->multiplier, exponent = channels->exponent;
+    sums += channels->bias;
+    return (int4)(requantize(p, sums.x, multiplier.x, exponent.x),
+                  requantize(p, sums.y, multiplier.y, exponent.y),
+                  requantize(p, sums.z, multiplier.z, exponent.z),
+                  requantize(p, sums.w, multiplier.w, exponent.w));
+}
+
 INLINE void finish(const isn_cl_finish *p, const destination *to, sum4 sums, uint quad, uint offset,
                    uint count) {
-    const int4 multiplier = to->channels[quad].multiplier;
-    const int4 exponent = to->channels[quad].exponent;
-    sums += to->channels[quad].bias;
-    int4 v = (int4)(requantize(p, sums.x, multiplier.x, exponent.x),
-                    requantize(p, sums.y, multiplier.y, exponent.y),
-                    requantize(p, sums.z, multiplier.z, exponent.z),
-                    requantize(p, sums.w, multiplier.w, exponent.w));
+    int4 v = layer_result(p, to->channels + quad, sums);
 #if FORMAT == ISN_CL_BYTE
     if (p->has_table) {
         v &= 0xff;
@@ -78,6 +86,8 @@ INLINE void finish(const isn_cl_finish *p, const destination *to, sum4 sums, uin
         store4(to->y + offset, encode4(v), true, 4);
         return;
     }
+    if (p->dequantizes)
+        v = as_int4(convert_float4(v - p->zero) * p->scale);
     for (uint i = 0; i < min(count, 4U); i++, v = v.yzwx)
         store_integer((global uchar *)to->y, p->y_bytes, offset + i, v.x);
 }

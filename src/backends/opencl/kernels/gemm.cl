@@ -1,4 +1,4 @@
-/* What the three matrix-product kernels share: see isn_cl_gemm.
+/* What the matrix-product kernels share: see isn_cl_gemm.
  *
  * Depth is handled in words of 32 bits and vectors of four words, so one loop serves every format.
  * A work item sums ROWS rows by QUADS fours of columns. A group has COLUMN_LANES by ROW_LANES of
@@ -177,6 +177,18 @@ INLINE global const uint4 *group_weights(const isn_cl_gemm *p, global const uint
 /* Quads past the end repeat the last. */
 INLINE uint weight_quad(const isn_cl_gemm *p, uint quad) {
     return 4 * TILE_QUADS > ISN_CL_WEIGHT_COLUMNS ? min(quad, p->padded_columns / 4 - 1) : quad;
+}
+
+/* Adds one vector of depth, with weights straight from global memory. */
+INLINE void multiply_vector(const isn_cl_gemm *p, partial_sums *sums, const uint4 a[ROWS],
+                            global const uint4 *weights, uint vector, uint first_quad) {
+    uint4 b[4][QUADS];
+    UNROLL for (int word = 0; word < 4; word++)
+        UNROLL for (int quad = 0; quad < QUADS; quad++)
+            b[word][quad] = weights[(4 * vector + word) * (p->padded_columns / 4) +
+                                    weight_quad(p, first_quad + quad * COLUMN_LANES)];
+    UNROLL for (int word = 0; word < 4; word++)
+        accumulate(sums, a, word, b[word]);
 }
 
 INLINE void store_quad(const isn_cl_gemm *p, const destination *to, sum4 sums, uint row,

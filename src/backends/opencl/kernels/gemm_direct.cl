@@ -7,7 +7,6 @@ KERNEL(ITEMS) gemm_direct(GEMM_OPERANDS) {
     const uint2 first = tile_corner(&p) + (uint2)(item % LANES / COLUMN_LANES, item % COLUMN_LANES);
     global const element *x = group_x(&p, DATA(const element, x));
     global const uint4 *weights = group_weights(&p, DATA(const uint4, weights));
-    const uint word_stride = p.padded_columns / 4;
 
     position rows[ROWS];
     UNROLL for (int row = 0; row < ROWS; row++)
@@ -15,15 +14,10 @@ KERNEL(ITEMS) gemm_direct(GEMM_OPERANDS) {
     partial_sums sums;
     clear_sums(&sums);
     UNROLL_TWICE for (uint vector = item / LANES; vector < p.vectors; vector += SLICES) {
-        uint4 a[ROWS], b[4][QUADS];
+        uint4 a[ROWS];
         UNROLL for (int row = 0; row < ROWS; row++)
             a[row] = load_x(&p, x, rows[row], vector);
-        UNROLL for (int word = 0; word < 4; word++)
-            UNROLL for (int quad = 0; quad < QUADS; quad++)
-                b[word][quad] = weights[(4 * vector + word) * word_stride +
-                                        weight_quad(&p, first.y + quad * COLUMN_LANES)];
-        UNROLL for (int word = 0; word < 4; word++)
-            accumulate(&sums, a, word, b[word]);
+        multiply_vector(&p, &sums, a, weights, vector, first.y);
     }
     store_sums(&p, &to, &sums, first, (uint2)(ROW_LANES, COLUMN_LANES), exchange);
 }

@@ -22,6 +22,8 @@
 #define ISN_CL_MAX_RANK 8
 #define ISN_CL_VECTOR_BYTES 16
 #define ISN_CL_TRANSPOSE_TILE 32
+/* The local memory in which gemm_separable keeps its rows, each with a spare vector. */
+#define ISN_CL_SEPARABLE_VECTORS 2040
 /* Packed weights are [word of depth][column], padded with zeros to multiples of these. */
 #define ISN_CL_WEIGHT_COLUMNS 32
 #define ISN_CL_WEIGHT_VECTORS 8
@@ -103,6 +105,8 @@ typedef struct isn_cl_finish {
     float min, max, added_min, added_max, alpha;
     int32_t rounding, zero, low, high;
     int32_t has_addend, has_table;
+    int32_t dequantizes; /* y is the float that the integer stands for, at `scale` */
+    float scale;
     int32_t y_bytes;    /* of one integer element */
     int32_t is_aligned; /* y's channels come in fours, and its elements are as wide as x's */
 } isn_cl_finish;
@@ -154,6 +158,12 @@ typedef struct isn_cl_depthwise {
     int32_t x_zero, x_flip; /* the zero point is that of the signed bytes */
     isn_cl_finish finish;
 } isn_cl_depthwise;
+
+/* A depthwise convolution, and the pointwise one that alone reads it. */
+typedef struct isn_cl_separable {
+    isn_cl_gemm product;
+    isn_cl_depthwise depthwise;
+} isn_cl_separable;
 
 enum isn_cl_conversion {
     ISN_CL_CAST,

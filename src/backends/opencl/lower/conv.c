@@ -4,11 +4,7 @@
 #include "backends/opencl/lower/operators.h"
 #include "backends/opencl/lower/weighted.h"
 
-#include <stdio.h>
-
 #define MAX_PLANES 3
-#define DEPTHWISE_GROUP_SIZE 128
-#define MAX_UNROLLED_TAPS 49
 
 static bool is_depthwise(const isn_node *node, const isn_conv_geometry *geometry) {
     return node->op == ISN_OP_CONV && geometry->groups > 1 &&
@@ -63,69 +59,6 @@ bool isn_cl_conv_reads_planes(const isn_node *node) {
     return geometry.groups == 1 && geometry.window.input_channels <= MAX_PLANES;
 }
 
-static void add_depthwise_tiles(isn_cl_lowering *lowering, const isn_cl_depthwise *params) {
-    static const struct {
-        unsigned height, width;
-    } tiles[] = {{1, 1}, {2, 2}, {1, 4}, {4, 2}, {4, 4}};
-    const isn_cl_axis *height = &params->height;
-    const isn_cl_axis *width = &params->width;
-    const bool is_unrolled =
-        lowering->backend->specializes && height->dilation == 1 && width->dilation == 1 &&
-        height->kernel_size.divisor * width->kernel_size.divisor <= MAX_UNROLLED_TAPS &&
-        height->stride <= 2 && width->stride <= 2;
-    if (is_unrolled) {
-        isn_cl_define(lowering, "KERNEL_HEIGHT", (int)height->kernel_size.divisor);
-        isn_cl_define(lowering, "KERNEL_WIDTH", (int)width->kernel_size.divisor);
-        isn_cl_define(lowering, "STRIDE_HEIGHT", height->stride);
-        isn_cl_define(lowering, "STRIDE_WIDTH", width->stride);
-    }
-    const size_t group_size = ISN_MIN(lowering->backend->device->group_size, DEPTHWISE_GROUP_SIZE);
-    for (size_t i = 0; i < (is_unrolled ? ISN_COUNT_OF(tiles) : 1); i++) {
-        if (tiles[i].height > height->output.divisor || tiles[i].width > width->output.divisor)
-            continue;
-        const size_t items = (size_t)params->batch * params->quads.divisor *
-                             isn_divide_up(height->output.divisor, tiles[i].height) *
-                             isn_divide_up(width->output.divisor, tiles[i].width);
-        isn_cl_variant variant = {"depthwise", .groups = {isn_divide_up(items, group_size), 1},
-                                  .group_size = group_size};
-        (void)snprintf(variant.name, sizeof variant.name, "depthwise-%ux%u", tiles[i].height,
-                       tiles[i].width);
-        (void)snprintf(variant.options, sizeof variant.options,
-                       " -DITEMS=%zu -DTILE_HEIGHT=%u -DTILE_WIDTH=%u", group_size, tiles[i].height,
-                       tiles[i].width);
-        isn_cl_add_variant(lowering, &variant);
-    }
-}
-
-static void add_depthwise(isn_cl_lowering *lowering, const isn_node *node,
-                          const isn_window_geometry *window, const isn_cl_product *product) {
-    const isn_tensor *x = node->inputs[0];
-    const size_t channels = (size_t)window->output_channels;
-    const isn_cl_ending ending = isn_cl_end_layer(lowering, node, product->clamp, channels);
-    const isn_cl_depthwise params = {(uint32_t)window->batch,
-                                     (uint32_t)window->input_channels,
-                                     (uint32_t)channels,
-                                     isn_cl_divide_by(isn_divide_up(channels, 4)),
-                                     isn_cl_divide_by(channels / (size_t)window->input_channels),
-                                     isn_cl_axis_of(&window->height),
-                                     isn_cl_axis_of(&window->width),
-                                     isn_tensor_zero_point(x, 0) - isn_cl_flip_of(x->type),
-                                     isn_cl_flip_of(x->type),
-                                     ending.params};
-    isn_cl_add_launch(lowering, isn_cl_format(lowering->backend, x->type), &params, sizeof params,
-                      ISN_CL_OPERANDS(product->x, product->weights.packed,
-                                      product->weights.channels, ending.addend, ending.table,
-                                      ending.y));
-    isn_cl_define_ending(lowering, &ending);
-    isn_cl_specialize(lowering, "IS_CONTIGUOUS",
-                      params.multiplier.divisor == 1 && channels % 4 == 0);
-    lowering->launch->shape_size = offsetof(isn_cl_depthwise, x_zero);
-    (void)snprintf(lowering->launch->label, sizeof lowering->launch->label,
-                   "depthwise %d x %d x %d x %zu", window->batch, window->height.output,
-                   window->width.output, channels);
-    add_depthwise_tiles(lowering, &params);
-}
-
 /* Turns an axis of a transposed convolution into that of the convolution that each phase is. */
 static isn_cl_phase_axis split_into_phases(isn_window_axis *axis,
                                            const isn_cl_filter_axis *filter) {
@@ -142,7 +75,9 @@ static isn_cl_phase_axis split_into_phases(isn_window_axis *axis,
     return phases;
 }
 
-static void lower(isn_cl_lowering *lowering, const isn_node *node) {
+/* `first` is the depthwise convolution that the node reads, if it has been deferred. */
+static void add_conv(isn_cl_lowering *lowering, const isn_node *node,
+                     const isn_cl_deferred *first) {
     const isn_conv_attrs *attrs = node->attrs;
     const isn_tensor *x = node->inputs[0];
     isn_conv_geometry geometry = isn_conv_geometry_of(node);
@@ -151,15 +86,19 @@ static void lower(isn_cl_lowering *lowering, const isn_node *node) {
     const uint32_t pixels = (uint32_t)(window->height.input * window->width.input);
     const uint32_t entry = pixels * (uint32_t)window->input_channels;
     isn_cl_product product = {.groups = filter.groups,
-                              .x = isn_cl_input(lowering, x),
+                              .x = first ? NULL : isn_cl_input(lowering, x),
                               .weights = isn_cl_pack_known(lowering, node, &filter),
-                              .clamp = attrs->clamp};
+                              .clamp = attrs->clamp,
+                              .depthwise = first};
     if (attrs->input_quantization != ISN_INPUT_STAYS_FLOAT)
         product.x =
             isn_cl_round_to_steps(lowering, (int)filter.format, product.x, (size_t)window->batch,
                                   entry, attrs->input_quantization == ISN_INPUT_ASYMMETRIC);
     if (filter.is_depthwise) {
-        add_depthwise(lowering, node, window, &product);
+        isn_cl_deferred deferred;
+        const isn_node *pointwise = isn_cl_add_depthwise(lowering, node, &product, &deferred);
+        if (pointwise)
+            add_conv(lowering, pointwise, &deferred);
         return;
     }
     isn_cl_gemm *params = &product.params;
@@ -181,6 +120,10 @@ static void lower(isn_cl_lowering *lowering, const isn_node *node) {
     params->x_group_stride = (uint32_t)filter.channels;
     params->y_pixel_stride = (uint32_t)window->output_channels;
     isn_cl_add_product(lowering, node, &product);
+}
+
+static void lower(isn_cl_lowering *lowering, const isn_node *node) {
+    add_conv(lowering, node, NULL);
 }
 
 const isn_cl_operator isn_cl_conv = {accepts, lower};

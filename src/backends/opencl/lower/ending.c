@@ -142,25 +142,46 @@ static bool fuse_bytes(fusion *f) {
     return true;
 }
 
-isn_cl_ending isn_cl_end_layer(isn_cl_lowering *lowering, const isn_node *node, isn_clamp clamp,
-                               size_t columns) {
+/* The last layer of a quantized model often feeds only this. */
+static void fuse_dequantization(fusion *f) {
+    const isn_node *node = isn_cl_sole_user(f->lowering, f->y);
+    if (!node || node->op != ISN_OP_DEQUANTIZE || !isn_type_is_8bit(f->y->type) ||
+        isn_cl_format(f->lowering->backend, node->outputs[0]->type) != ISN_CL_FLOAT)
+        return;
+    isn_cl_finish *params = &f->ending.params;
+    params->dequantizes = true;
+    params->scale = isn_tensor_scale(f->y, 0);
+    params->y_bytes = sizeof(float);
+    params->is_aligned = false;
+    absorb(f, node);
+}
+
+isn_cl_finish isn_cl_finish_of(const isn_node *node, isn_clamp clamp, size_t columns) {
     const isn_tensor *x = node->inputs[0];
     const isn_tensor *y = node->outputs[0];
-    const bool is_real = isn_type_is_float(x->type);
     const isn_cl_encoding encoding = isn_cl_encoding_of(y, clamp, node->rounding);
-    fusion f = {lowering, y};
-    f.ending.params = (isn_cl_finish){
+    return (isn_cl_finish){
         .min = clamp.min,
         .max = clamp.max,
-        .rounding = is_real ? 0 : isn_cl_channel_rescale(node, 0).rounding,
+        .rounding = isn_type_is_float(x->type) ? 0 : isn_cl_channel_rescale(node, 0).rounding,
         .zero = encoding.zero,
         .low = encoding.low,
         .high = encoding.high,
         .y_bytes = (int32_t)isn_type_size(y->type),
         .is_aligned = columns % 4 == 0 && isn_type_size(y->type) == isn_type_size(x->type)};
+}
+
+isn_cl_ending isn_cl_end_layer(isn_cl_lowering *lowering, const isn_node *node, isn_clamp clamp,
+                               size_t columns) {
+    const isn_tensor *x = node->inputs[0];
+    const isn_tensor *y = node->outputs[0];
+    const bool is_real = isn_type_is_float(x->type);
+    fusion f = {lowering, y, {isn_cl_finish_of(node, clamp, columns)}};
     if (is_real || (isn_type_is_8bit(x->type) && isn_type_is_8bit(y->type)))
         while (lowering->status == ISONN_OK && (is_real ? fuse_real(&f) : fuse_bytes(&f)))
             continue;
+    if (!f.table)
+        fuse_dequantization(&f);
     f.ending.params.has_table = f.table != NULL;
     if (f.table)
         f.ending.table = isn_cl_upload(lowering, f.table, table_size(&f));

@@ -19,6 +19,24 @@ static int unit_bytes(const isn_cl_backend *backend, const isn_cl_gemm *params,
     return (int)(params->x_channel_stride == 1 && is_worth_a_build ? bytes : element_bytes);
 }
 
+static void add_launch(isn_cl_lowering *lowering, int format, const isn_cl_gemm *params,
+                       const isn_cl_product *product, const isn_cl_ending *ending) {
+    const isn_cl_deferred *first = product->depthwise;
+    const isn_cl_weights *weights = &product->weights;
+    if (!first) {
+        isn_cl_add_launch(lowering, format, params, sizeof *params,
+                          ISN_CL_OPERANDS(product->x, weights->packed, weights->channels,
+                                          ending->addend, ending->table, ending->y));
+        return;
+    }
+    const isn_cl_separable both = {*params, first->params};
+    isn_cl_add_launch(lowering, format, &both, sizeof both,
+                      ISN_CL_OPERANDS(first->x, weights->packed, weights->channels, ending->addend,
+                                      ending->table, ending->y, first->weights.packed,
+                                      first->weights.channels));
+    isn_cl_define_depthwise(lowering, &first->params);
+}
+
 void isn_cl_add_product(isn_cl_lowering *lowering, const isn_node *node,
                         const isn_cl_product *product) {
     const isn_tensor *x = node->inputs[0];
@@ -38,11 +56,11 @@ void isn_cl_add_product(isn_cl_lowering *lowering, const isn_node *node,
     const isn_cl_ending ending = isn_cl_end_layer(lowering, node, product->clamp, params.columns);
     params.finish = ending.params;
 
-    isn_cl_add_launch(lowering, format, &params, sizeof params,
-                      ISN_CL_OPERANDS(product->x, weights->packed, weights->channels, ending.addend,
-                                      ending.table, ending.y));
+    add_launch(lowering, format, &params, product, &ending);
     isn_cl_define_ending(lowering, &ending);
-    isn_cl_define(lowering, "UNIT_BYTES", unit_bytes(lowering->backend, &params, element_bytes));
+    isn_cl_define(lowering, "UNIT_BYTES",
+                  product->depthwise ? ISN_CL_VECTOR_BYTES
+                                     : unit_bytes(lowering->backend, &params, element_bytes));
     isn_cl_define(lowering, "HAS_WEIGHT_ZERO", weights->has_zero_points);
     isn_cl_specialize(lowering, "HAS_PHASES", params.phases.divisor > 0);
     isn_cl_specialize(lowering, "IS_POINTWISE",
@@ -52,5 +70,7 @@ void isn_cl_add_product(isn_cl_lowering *lowering, const isn_node *node,
     (void)snprintf(lowering->launch->label, sizeof lowering->launch->label,
                    "product %zu x %u x %u x %u", product->groups, params.rows, params.columns,
                    params.depth);
-    isn_cl_add_tiles(lowering, format, &params, product->groups);
+    isn_cl_add_tiles(lowering,
+                     &(isn_cl_product_shape){format, product->groups, params.rows, params.columns,
+                                             params.vectors, product->depthwise != NULL});
 }

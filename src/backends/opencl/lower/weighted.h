@@ -52,7 +52,8 @@ typedef struct isn_cl_ending {
     isn_cl_value *addend, *table, *y;
 } isn_cl_ending;
 
-/* `columns` is the number of output channels in one group. */
+/* `columns` is the number of output channels in one group. The first of these fuses nothing. */
+isn_cl_finish isn_cl_finish_of(const isn_node *node, isn_clamp clamp, size_t columns);
 isn_cl_ending isn_cl_end_layer(isn_cl_lowering *lowering, const isn_node *node, isn_clamp clamp,
                                size_t columns);
 /* Sets the latest launch's macros for the ending. */
@@ -60,21 +61,44 @@ void isn_cl_define_ending(isn_cl_lowering *lowering, const isn_cl_ending *ending
 
 /* ---- gemm.c ---- */
 
+/* A depthwise convolution whose launch is left to the pointwise one that follows it. */
+typedef struct isn_cl_deferred {
+    isn_cl_depthwise params;
+    isn_cl_value *x;
+    isn_cl_weights weights;
+} isn_cl_deferred;
+
 typedef struct isn_cl_product {
     isn_cl_gemm params; /* but for what follows from the other fields */
     size_t groups;
     isn_cl_value *x;
     isn_cl_weights weights;
     isn_clamp clamp;
+    const isn_cl_deferred *depthwise; /* in place of `x`; or NULL */
 } isn_cl_product;
 
 void isn_cl_add_product(isn_cl_lowering *lowering, const isn_node *node,
                         const isn_cl_product *product);
 
+/* ---- depthwise.c ---- */
+
+/* Takes x, the weights and the clamp from `product`. Returns NULL once it has added a launch; or
+ * fills `deferred`, and returns the pointwise convolution that is to do the work. */
+const isn_node *isn_cl_add_depthwise(isn_cl_lowering *lowering, const isn_node *node,
+                                     const isn_cl_product *product, isn_cl_deferred *deferred);
+/* Sets the latest launch's macros for the window. Returns whether its loops are unrolled. */
+bool isn_cl_define_depthwise(isn_cl_lowering *lowering, const isn_cl_depthwise *params);
+
 /* ---- tiles.c ---- */
 
+typedef struct isn_cl_product_shape {
+    int format;
+    size_t groups, rows, columns, vectors;
+    bool is_separable;
+} isn_cl_product_shape;
+
+bool isn_cl_has_tile(const isn_cl_backend *backend, const isn_cl_product_shape *shape);
 /* Adds the variants that suit the product to the latest launch. */
-void isn_cl_add_tiles(isn_cl_lowering *lowering, int format, const isn_cl_gemm *params,
-                      size_t groups);
+void isn_cl_add_tiles(isn_cl_lowering *lowering, const isn_cl_product_shape *shape);
 
 #endif
