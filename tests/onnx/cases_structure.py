@@ -24,10 +24,10 @@ GROWING_LOOP = """
 g (int64 limit, float[N, 2] x, float bound) => (float[M, 2] all, float[T, N, 2] steps) {
     yes = Constant<value = bool {1}>()
     all, steps = Loop(limit, yes, x) <
-        body = b (int64 i, bool c, float[M, 2] so_far) => (bool on, float[K, 2] more, float[N, 2] s) {
+        body = b (int64 i, bool c, float[M, 2] old) => (bool on, float[K, 2] more, float[N, 2] s) {
             factor = Cast<to = 1>(i)
             s = Mul(x, factor)
-            more = Concat<axis = 0>(so_far, s)
+            more = Concat<axis = 0>(old, s)
             on = Less(factor, bound)
         }>
 }"""
