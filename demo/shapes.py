@@ -16,7 +16,7 @@ def outline(label: str) -> NDArray[np.complex128]:
         return np.asarray(np.exp(2j * np.pi * np.arange(corners) / corners))
 
     if label == "star":
-        return ring(10) * np.tile([1, 0.42], 5)
+        return np.asarray(ring(10) * np.tile([1, 0.42], 5))
     if label == "cross":
         return np.outer(ring(4), [0.95 - 0.28j, 0.95 + 0.28j, 0.28 + 0.28j]).ravel()
     return ring({"circle": 48, "triangle": 3, "square": 4}[label])

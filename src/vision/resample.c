@@ -57,7 +57,7 @@ static window find_window(const isn_resample_axis *axis, isonn_filter filter, in
 static void plan_strip(const isn_resample *job, int begin, strip *part) {
     /* No format has more bytes a pixel than its first component's step. */
     const int room = LINE_BYTES / job->components[0].step - 8;
-    const int x_shift = job->components[job->component_count - 1].x_shift;
+    const int x_shift = job->is_yuv && job->component_count == 3;
     part->has_middles = false;
     for (int shift = 0; shift <= x_shift; shift++)
         part->origins[shift] = find_window(&job->x, job->filter, shift, begin).first;
