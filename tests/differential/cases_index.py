@@ -49,7 +49,7 @@ def index_out_of_range(model, rng, op, kind):
     x, indices = model.input(np.ones([3, 2], kind)), model.input(np.full([3, 1], index, np.int32))
     inputs = {"EMBEDDING_LOOKUP": [indices, x], "SCATTER_ND": [indices, x, model.int32([3, 2])]}
     model.apply(op, inputs.get(op, [x, indices]), kind)
-    model.error = f"index {index} is outside an axis of length 3|an index is out of range"
+    model.error = "is out of range"
 
 
 @cases("EMBEDDING_LOOKUP", "float32 int8 uint8 dynamic-range int4", count=4)
@@ -82,10 +82,15 @@ def sparse_to_dense(model, rng, op, kind):
     sizes, dtype = values.shape(rng, 1, 4), pick(rng, np.int32, np.int64)
     indices = np.unique(positions(rng, [integer(rng, 1, 6)], sizes), axis=0)
     numbers = values.array(rng, kind, pick(rng, [], [len(indices)]))
-    if len(sizes) == 1 and numbers.ndim and one_in(rng, 2):
+    background = values.array(rng, kind, [])
+    if numbers.ndim == 0:  # TensorFlow documents one value for all, but refuses it
+        dense = np.full(sizes, background)
+        dense[tuple(indices.T)] = numbers
+        model.expect(dense)
+    if len(sizes) == 1 and one_in(rng, 2):
         indices = indices[:, 0]
     inputs = [parameter(model, rng, each, dtype) for each in (indices, sizes)]
-    inputs += [model.input(numbers), model.input(values.array(rng, kind, []))]
+    inputs += [model.input(numbers), model.input(background)]
     model.apply(op, inputs, kind, SparseToDenseOptions={})
 
 

@@ -114,7 +114,7 @@ static void indices_wrap_or_fail(void **state) {
                  6);
     APPLY(graph, SCATTER_ELEMENTS, NULL, x, indices, updates);
     assert_fails(evaluate_graph(graph), ISONN_ERROR_DATA,
-                 "index -1 is outside an axis of length 2");
+                 "index -1 is out of range for a length of 2");
 }
 
 static void unique_sorts_nan_last(void **state) {

@@ -21,7 +21,7 @@ static isonn_status read_index(const isn_reference_call *call, size_t place, int
     if (is_negative && negative == ISN_NEGATIVE_SKIPS)
         return ISONN_OK;
     ISN_REQUIRE(wrapped >= 0 && wrapped < length, ISONN_ERROR_DATA,
-                "index %" PRId64 " is outside an axis of length %" PRId64, index, length);
+                "index %" PRId64 " is out of range for a length of %" PRId64, index, length);
     *position = (size_t)wrapped;
     return ISONN_OK;
 }
