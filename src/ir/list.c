@@ -1,9 +1,9 @@
 #include "ir/list.h"
 
 #include "base/error.h"
-#include "ir/graph.h"
 #include "ir/ops/binary.h"
 #include "ir/ops/move.h"
+#include "ir/ops/moved.h"
 
 /* Tensors visited for one element, which bounds the time and the recursion. */
 #define TRACE_BUDGET 48
@@ -52,7 +52,7 @@ static bool trace_arithmetic(const isn_node *node, size_t index, int *budget, in
     int64_t operands[2];
     for (size_t i = 0; i < 2; i++) {
         const isn_tensor *x = node->inputs[i];
-        if (!is_static_list(x) ||
+        if (!is_static_list(x) || isn_tensor_is_quantized(x) ||
             !trace(x, isn_tensor_elements(x) > 1 ? index : 0, budget, &operands[i]) ||
             operands[i] < INT32_MIN || operands[i] > INT32_MAX)
             return false;
@@ -106,8 +106,7 @@ isonn_status isn_list_read(const isn_tensor *tensor, const char *role, int capac
     *list = (isn_list){.is_complete = true};
     if (!tensor)
         return ISONN_OK;
-    ISN_REQUIRE_VALID(isn_type_is_integer(tensor->type), "%s must be integers, not %s", role,
-                      isn_type_name(tensor->type));
+    ISN_TRY(isn_check_integer_type(tensor, role));
     if (!isn_shape_is_static(&tensor->shape)) {
         *list = (isn_list){.count = ISONN_UNKNOWN};
         return ISONN_OK;

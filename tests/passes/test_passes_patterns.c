@@ -162,6 +162,7 @@ static void half_precision_is_converted_only_at_the_ends(void **state) {
     y = PLAIN(MATMUL, y, random_constant(graph, ISONN_FLOAT16, ISN_SHAPE(4, 5)));
     y = PLAIN(TANH, isn_emit_slice(graph, y, 1, 1, 4, NULL));
     isn_graph_add_output(graph, y);
+    check_passes_without_memory(graph);
     assert_string_equal(check_passes(graph, (pass_check){.tolerance = 2e-3}),
                         "CAST FULLY_CONNECTED SLICE TANH CAST");
 }

@@ -28,6 +28,7 @@ static isn_tensor *scaled_weights(isn_graph *graph, isn_shape shape, int axis) {
 
 static void assert_nearly_becomes(isn_graph *graph, isn_tensor *y, const char *operators) {
     isn_graph_add_output(graph, y);
+    check_passes_without_memory(graph);
     assert_string_equal(check_passes(graph, (pass_check){.slack = 1}), operators);
 }
 

@@ -5,9 +5,12 @@
 #include "passes/passes.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #define DEFAULT_TOLERANCE 1e-4
 #define NAMES_CAPACITY 4096
+#define AMPLE_BYTES (1 << 18)
+#define BYTES_STEP 208
 
 static void fill(isonn_type type, void *data, size_t count, uint64_t seed) {
     test_random random = {seed};
@@ -97,4 +100,49 @@ const char *check_passes(const isn_graph *graph, pass_check check) {
     assert_ok(status);
     assert_true(is_same);
     return names;
+}
+
+/* Fails after `successes` calls, or once the watched region has little left. */
+typedef struct famine {
+    size_t successes;
+    const isn_region *region;
+} famine;
+
+static void *allocate_until_famine(void *user, size_t size, size_t alignment) {
+    famine *state = user;
+    if (state->region && (state->successes-- == 0 || state->region->remaining < 4 * BYTES_STEP))
+        return NULL;
+    return aligned_alloc(alignment, isn_round_up(size, alignment));
+}
+
+static void release(void *user, void *memory) {
+    (void)user;
+    free(memory);
+}
+
+/* The main graph's region gets just `bytes` more, so that any of its small requests can fail. */
+static bool passes_fit(const isn_graph *graph, size_t successes, size_t bytes) {
+    static _Alignas(ISN_ALIGNMENT) unsigned char memory[AMPLE_BYTES];
+    famine state = {successes};
+    isn_module original = *graph->module;
+    original.allocator = &(isonn_allocator){allocate_until_famine, release, &state};
+    isn_module *module = isn_module_clone(&original);
+    isn_region *region = &module->graphs[0]->region;
+    region->next = memory;
+    region->remaining = bytes;
+    state.region = region;
+    const isonn_status status = isn_run_passes(module, &(isn_pass_options){0});
+    isn_module_destroy(module);
+    if (status != ISONN_OK)
+        assert_fails(status, ISONN_ERROR_MEMORY, "memory");
+    return status == ISONN_OK;
+}
+
+void check_passes_without_memory(const isn_graph *graph) {
+    size_t successes = 0, bytes = 0;
+    while (!passes_fit(graph, successes, AMPLE_BYTES))
+        successes++;
+    while (!passes_fit(graph, SIZE_MAX, bytes))
+        bytes += BYTES_STEP;
+    assert_true(successes > 0 && bytes > 0);
 }

@@ -28,9 +28,12 @@ typedef struct pass_check {
  * Returns the names of the operators that remain, with spaces between, until the next call. */
 const char *check_passes(const isn_graph *graph, pass_check check);
 
-/* Makes `y` an output, and checks the results and the remaining operators. */
+/* Has memory run out at each point of the passes in turn, which they must report. */
+void check_passes_without_memory(const isn_graph *graph);
+
+/* Makes `y` an output, does both checks, and compares the remaining operators. */
 #define assert_becomes(graph, y, operators)                                                        \
-    (isn_graph_add_output(graph, y),                                                               \
+    (isn_graph_add_output(graph, y), check_passes_without_memory(graph),                           \
      assert_string_equal(check_passes(graph, (pass_check){0}), operators))
 
 #endif

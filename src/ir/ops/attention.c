@@ -36,7 +36,7 @@ static isonn_status check_mask(const isn_node *node, const isn_shape *scores) {
 
 static isonn_status infer_attention(isn_node *node) {
     static const char *const roles[] = {"the query", "the key", "the value"};
-    ISN_TRY(isn_check_float_type(node->inputs[0], roles[0]));
+    ISN_TRY(isn_require_kind(node->inputs[0], roles[0], ISN_FLOATS));
     ISN_TRY(isn_check_moved_type(node->outputs[0], "the output", node->inputs[0]));
     isn_shape shapes[3];
     for (size_t i = 0; i < 3; i++) {

@@ -13,8 +13,7 @@
 
 static void default_suppression_types(isn_node *node) {
     for (size_t i = 0; i < node->output_count; i++)
-        if (node->outputs[i]->type == ISONN_TYPE_NONE)
-            node->outputs[i]->type = i == 1 ? node->inputs[1]->type : ISONN_INT64;
+        isn_default_output_type(node, i, i == 1 ? node->inputs[1]->type : ISONN_INT64);
 }
 
 static isonn_status check_suppression(const isn_node *node) {
@@ -25,7 +24,7 @@ static isonn_status check_suppression(const isn_node *node) {
         const isn_tensor *input = node->inputs[i];
         if (input)
             ISN_TRY(i == 2 ? isn_check_integer_type(input, roles[i])
-                           : isn_check_float_type(input, roles[i]));
+                           : isn_require_kind(input, roles[i], ISN_FLOATS));
         if (i >= 2)
             ISN_TRY(isn_check_single(input, roles[i]));
     }
@@ -34,7 +33,7 @@ static isonn_status check_suppression(const isn_node *node) {
     ISN_TRY(isn_check_shape_is(node->inputs[1], roles[1],
                                ISN_SHAPE(boxes->dim[0], OPEN, boxes->dim[1])));
     ISN_TRY(isn_check_integer_type(node->outputs[0], "the selection"));
-    ISN_TRY(isn_check_float_type(node->outputs[1], "the selected scores"));
+    ISN_TRY(isn_require_kind(node->outputs[1], "the selected scores", ISN_FLOATS));
     return isn_check_integer_type(node->outputs[2], "the count");
 }
 

@@ -147,8 +147,7 @@ static void default_position_types(isn_node *node) {
     if (node->op == ISN_OP_UNIQUE)
         isn_default_moved_type(node->outputs[0], node->inputs[0]);
     for (size_t i = 0; i < node->output_count; i++)
-        if (node->outputs[i]->type == ISONN_TYPE_NONE)
-            node->outputs[i]->type = ISONN_INT64;
+        isn_default_output_type(node, i, ISONN_INT64);
 }
 
 static isonn_status check_comparable(const isn_tensor *x) {

@@ -16,20 +16,12 @@ void isn_default_moved_types(isn_node *node) {
 }
 
 isonn_status isn_check_moved_type(const isn_tensor *tensor, const char *role, const isn_tensor *x) {
-    ISN_REQUIRE_VALID(tensor->type == x->type, "%s is %s, but the input is %s", role,
-                      isn_type_name(tensor->type), isn_type_name(x->type));
-    return ISONN_OK;
+    return isn_require_same_type(tensor, role, x, "the input");
 }
 
 isonn_status isn_check_integer_type(const isn_tensor *tensor, const char *role) {
     ISN_REQUIRE_VALID(isn_type_is_integer(tensor->type), "%s must be integers, not %s", role,
                       isn_type_name(tensor->type));
-    return ISONN_OK;
-}
-
-isonn_status isn_check_float_type(const isn_tensor *tensor, const char *role) {
-    ISN_REQUIRE_SUPPORTED(isn_type_is_float(tensor->type), "%s must be floats, not %s", role,
-                          isn_type_name(tensor->type));
     return ISONN_OK;
 }
 

@@ -2,7 +2,7 @@
 #ifndef ISN_IR_OPS_MOVED_H
 #define ISN_IR_OPS_MOVED_H
 
-#include "ir/graph.h"
+#include "ir/ops/operands.h"
 
 /* Gives `output`, if it has no type yet, the type and quantization of x. Quantization along an axis
  * does not survive a move, and is left out. */
@@ -15,9 +15,6 @@ isonn_status isn_check_moved_type(const isn_tensor *tensor, const char *role, co
 
 /* Refuses a tensor, called `role`, that is not of an integer type. */
 isonn_status isn_check_integer_type(const isn_tensor *tensor, const char *role);
-
-/* Refuses a tensor, called `role`, that is not of a float type. */
-isonn_status isn_check_float_type(const isn_tensor *tensor, const char *role);
 
 /* Refuses a tensor, called `role`, whose shape cannot be `expected`. */
 isonn_status isn_check_shape_is(const isn_tensor *tensor, const char *role, isn_shape expected);

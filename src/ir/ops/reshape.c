@@ -136,8 +136,7 @@ static isonn_status infer_unsqueeze(isn_node *node) {
 }
 
 static void default_shape_type(isn_node *node) {
-    if (node->outputs[0]->type == ISONN_TYPE_NONE)
-        node->outputs[0]->type = ISONN_INT64;
+    isn_default_output_type(node, 0, ISONN_INT64);
 }
 
 static isonn_status infer_shape(isn_node *node) {

@@ -12,7 +12,7 @@ static isonn_status check_picture(const isn_node *node) {
     for (int axis = 1; axis < x->shape.rank - 1; axis++)
         ISN_REQUIRE_VALID(x->shape.dim[axis] != 0, "the input of shape %s has no pixels",
                           isn_shape_text(&x->shape).text);
-    ISN_TRY(isn_check_float_type(node->inputs[1], "the positions"));
+    ISN_TRY(isn_require_kind(node->inputs[1], "the positions", ISN_FLOATS));
     return isn_check_moved_type(node->outputs[0], "the output", x);
 }
 

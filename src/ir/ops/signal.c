@@ -22,7 +22,7 @@ static isonn_status infer_dft(isn_node *node) {
     const isn_tensor *x = node->inputs[0], *given_length = isn_node_input(node, 1);
     isn_tensor *y = node->outputs[0];
     int axis;
-    ISN_TRY(isn_check_float_type(x, "the input"));
+    ISN_TRY(isn_require_kind(x, "the input", ISN_FLOATS));
     ISN_TRY(isn_check_moved_type(y, "the output", x));
     ISN_TRY(isn_resolve_axis(attrs->axis, x->shape.rank, &axis));
     ISN_REQUIRE_VALID(axis < x->shape.rank - 1, "the last axis cannot be transformed");
