@@ -28,7 +28,7 @@ static isn_tensor *averaged(const isn_tensor *mean, int *first_axis) {
 }
 
 static bool is_mean_of(const isn_tensor *mean, const isn_tensor *x, int axis) {
-    int own_axis;
+    int own_axis = -1;
     return averaged(mean, &own_axis) == x && own_axis == axis;
 }
 

@@ -20,13 +20,13 @@ static isonn_status check_suppression(const isn_node *node) {
     static const char *const roles[] = {"the boxes",           "the scores",
                                         "the limit",           "the overlap threshold",
                                         "the score threshold", "sigma"};
-    for (size_t i = 0; i < node->input_count; i++) {
-        const isn_tensor *input = node->inputs[i];
-        if (input)
-            ISN_TRY(i == 2 ? isn_check_integer_type(input, roles[i])
-                           : isn_require_kind(input, roles[i], ISN_FLOATS));
-        if (i >= 2)
-            ISN_TRY(isn_check_single(input, roles[i]));
+    ISN_TRY(isn_require_kind(node->inputs[0], roles[0], ISN_FLOATS));
+    ISN_TRY(isn_require_kind(node->inputs[1], roles[1], ISN_FLOATS));
+    for (size_t i = 2; i < ISN_COUNT_OF(roles); i++) {
+        const isn_tensor *number = isn_node_input(node, i);
+        ISN_TRY(isn_check_single(number, roles[i]));
+        if (number)
+            ISN_TRY(isn_require_kind(number, roles[i], i == 2 ? ISN_INTEGERS : ISN_FLOATS));
     }
     const isn_shape *boxes = &node->inputs[0]->shape;
     ISN_TRY(isn_check_shape_is(node->inputs[0], roles[0], ISN_SHAPE(OPEN, OPEN, 4)));

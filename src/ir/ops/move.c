@@ -125,7 +125,8 @@ static isonn_status infer_concat(isn_node *node) {
 }
 
 static isonn_status split_evenly(isn_node *node, int axis, int64_t length) {
-    const int64_t count = (int64_t)node->output_count, part = (length + count - 1) / count;
+    const int64_t count = (int64_t)node->output_count;
+    const int64_t part = (int64_t)isn_divide_up((size_t)length, ISN_MAX(node->output_count, 1));
     ISN_REQUIRE_VALID(part * (count - 1) <= length,
                       "a length of %" PRId64 " cannot be split into %" PRId64 " parts", length,
                       count);

@@ -180,7 +180,7 @@ static isonn_status infer_range(isn_node *node) {
                           "a range cannot be %s", isn_type_name(start->type));
     ISN_TRY(check_view(node));
     bool is_known = true;
-    for (size_t i = 0; i < node->input_count; i++) {
+    for (size_t i = 0; i < ISN_COUNT_OF(roles); i++) {
         ISN_TRY(isn_check_moved_type(node->inputs[i], roles[i], start));
         ISN_TRY(isn_check_single(node->inputs[i], roles[i]));
         is_known &= node->inputs[i]->data != NULL;
