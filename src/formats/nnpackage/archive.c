@@ -29,11 +29,20 @@ static isonn_status read_from_folder(const char *folder, const char *name, isn_m
 #include <zip.h>
 
 #define MAX_ENTRY_BYTES INT32_MAX
-#define FUNCTIONS(X)                                                                               \
-    X(zip_source_buffer_create)                                                                    \
-    X(zip_source_free)                                                                             \
-    X(zip_open_from_source) X(zip_discard) X(zip_get_num_entries) X(zip_get_name) X(zip_stat)      \
-        X(zip_fopen) X(zip_fread) X(zip_fclose) X(zip_strerror)
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(zip_source_buffer_create) \
+    X(zip_source_free) \
+    X(zip_open_from_source) \
+    X(zip_discard) \
+    X(zip_get_num_entries) \
+    X(zip_get_name) \
+    X(zip_stat) \
+    X(zip_fopen) \
+    X(zip_fread) \
+    X(zip_fclose) \
+    X(zip_strerror)
+/* clang-format on */
 
 typedef struct libzip {
 #define MEMBER(function) __typeof__(function) *(function);
