@@ -22,11 +22,17 @@
 #define EXIF_MARKER (JPEG_APP0 + 1)
 #define EXIF_PREFIX "Exif\0"
 
-#define FUNCTIONS(ROW)                                                                             \
-    ROW(jpeg_std_error)                                                                            \
-    ROW(jpeg_CreateDecompress)                                                                     \
-    ROW(jpeg_destroy_decompress) ROW(jpeg_mem_src) ROW(jpeg_save_markers) ROW(jpeg_read_header)    \
-        ROW(jpeg_start_decompress) ROW(jpeg_read_scanlines)
+/* clang-format off */
+#define FUNCTIONS(ROW) \
+    ROW(jpeg_std_error) \
+    ROW(jpeg_CreateDecompress) \
+    ROW(jpeg_destroy_decompress) \
+    ROW(jpeg_mem_src) \
+    ROW(jpeg_save_markers) \
+    ROW(jpeg_read_header) \
+    ROW(jpeg_start_decompress) \
+    ROW(jpeg_read_scanlines)
+/* clang-format on */
 
 static struct functions { FUNCTIONS(CLI_FUNCTION) } libjpeg;
 static const isn_symbol symbols[] = {FUNCTIONS(CLI_SYMBOL)};

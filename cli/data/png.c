@@ -8,14 +8,26 @@
 #include <setjmp.h>
 #include <string.h>
 
-#define FUNCTIONS(ROW)                                                                             \
-    ROW(png_create_read_struct)                                                                    \
-    ROW(png_create_info_struct)                                                                    \
-    ROW(png_destroy_read_struct) ROW(png_get_error_ptr) ROW(png_set_read_fn) ROW(png_read_info)    \
-        ROW(png_read_update_info) ROW(png_read_row) ROW(png_get_image_width)                       \
-            ROW(png_get_image_height) ROW(png_get_eXIf_1) ROW(png_set_expand)                      \
-                ROW(png_set_scale_16) ROW(png_set_strip_alpha) ROW(png_set_gray_to_rgb)            \
-                    ROW(png_set_interlace_handling) ROW(png_image_write_to_stdio)
+/* clang-format off */
+#define FUNCTIONS(ROW) \
+    ROW(png_create_read_struct) \
+    ROW(png_create_info_struct) \
+    ROW(png_destroy_read_struct) \
+    ROW(png_get_error_ptr) \
+    ROW(png_set_read_fn) \
+    ROW(png_read_info) \
+    ROW(png_read_update_info) \
+    ROW(png_read_row) \
+    ROW(png_get_image_width) \
+    ROW(png_get_image_height) \
+    ROW(png_get_eXIf_1) \
+    ROW(png_set_expand) \
+    ROW(png_set_scale_16) \
+    ROW(png_set_strip_alpha) \
+    ROW(png_set_gray_to_rgb) \
+    ROW(png_set_interlace_handling) \
+    ROW(png_image_write_to_stdio)
+/* clang-format on */
 
 static struct functions { FUNCTIONS(CLI_FUNCTION) } libpng;
 static const isn_symbol symbols[] = {FUNCTIONS(CLI_SYMBOL)};
