@@ -182,7 +182,7 @@ static const char *const layout_names[] = {"ohwi", "ihwo", "oihw", "hwio", NULL}
 
 /* A TRANSPOSE_CONV's attributes start with a CONV's. */
 #define CONV_FIELDS                                                                                \
-    ISN_WINDOW_FIELDS(isn_conv_attrs, window), ISN_INT_FIELD(isn_conv_attrs, groups),              \
+    ISN_WINDOW_FIELDS(isn_conv_attrs), ISN_INT_FIELD(isn_conv_attrs, groups),                      \
         ISN_ENUM_FIELD(isn_conv_attrs, filter_layout, layout_names),                               \
         ISN_ENUM_FIELD(isn_conv_attrs, input_quantization, isn_input_quantization_names),          \
         ISN_CLAMP_FIELD(isn_conv_attrs)

@@ -52,7 +52,7 @@ static void index_type(isn_node *node) {
 static const char *const index_names[] = {"row_major", "column_major", "window", NULL};
 static const isn_pool_attrs defaults = {
     .window = ISN_DEFAULT_WINDOW, .kernel = {1, 1, 1}, .clamp = ISN_NO_CLAMP};
-static const isn_attr_field fields[] = {ISN_WINDOW_FIELDS(isn_pool_attrs, window),
+static const isn_attr_field fields[] = {ISN_WINDOW_FIELDS(isn_pool_attrs),
                                         ISN_INT_FIELD(isn_pool_attrs, kernel),
                                         ISN_INT_FIELD(isn_pool_attrs, ceil_mode),
                                         ISN_INT_FIELD(isn_pool_attrs, count_padding),

@@ -50,13 +50,13 @@ static inline int64_t isn_window_source(const isn_window_axis *axis, int32_t pos
 
 extern const char *const isn_padding_names[];
 
-/* For the field list of an attribute struct whose window is `member`. */
-#define ISN_WINDOW_FIELDS(type, member)                                                            \
-    ISN_ATTR_FIELD("padding", ISN_ATTR_INT, type, member.padding, isn_padding_names),              \
-        ISN_ATTR_FIELD("stride", ISN_ATTR_INT, type, member.stride, NULL),                         \
-        ISN_ATTR_FIELD("dilation", ISN_ATTR_INT, type, member.dilation, NULL),                     \
-        ISN_ATTR_FIELD("pad_before", ISN_ATTR_INT, type, member.pad_before, NULL),                 \
-        ISN_ATTR_FIELD("pad_after", ISN_ATTR_INT, type, member.pad_after, NULL)
+/* For the field list of an attribute struct with a member `window`. */
+#define ISN_WINDOW_FIELDS(type)                                                                    \
+    ISN_ATTR_FIELD("padding", ISN_ATTR_INT, type, window.padding, isn_padding_names),              \
+        ISN_ATTR_FIELD("stride", ISN_ATTR_INT, type, window.stride, NULL),                         \
+        ISN_ATTR_FIELD("dilation", ISN_ATTR_INT, type, window.dilation, NULL),                     \
+        ISN_ATTR_FIELD("pad_before", ISN_ATTR_INT, type, window.pad_before, NULL),                 \
+        ISN_ATTR_FIELD("pad_after", ISN_ATTR_INT, type, window.pad_after, NULL)
 
 /* Checks the rank of x, and the strides and dilations of its spatial axes. */
 isonn_status isn_window_check(const isn_window *window, const isn_tensor *x);
