@@ -27,7 +27,7 @@ static isonn_frame capture(int number) {
     memset(pixels, 40, STRIDE * HEIGHT);
     memset(pixels + STRIDE * HEIGHT, 128, STRIDE * HEIGHT / 2);
     for (int y = 60; y < 180; y++)
-        memset(pixels + y * STRIDE + 80 + 5 * number, 220, 120);
+        memset(pixels + y * STRIDE + 80 + 2 * number, 220, 120);
     return (isonn_frame){.struct_size = sizeof(isonn_frame),
                          .format = ISONN_PIXELS_NV12,
                          .width = WIDTH,

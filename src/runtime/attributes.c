@@ -1,6 +1,7 @@
 #include "runtime/attributes.h"
 
 #include "ir/ops/move.h"
+#include "ir/ops/resize.h"
 #include "runtime/api.h"
 
 #include <math.h>
@@ -47,6 +48,15 @@ static isonn_status set_integers(const isn_attr_field *field, const isonn_attrib
     return ISONN_OK;
 }
 
+/* Two lists have their lengths in fields of their own. */
+static void note_list_length(const isn_op_def *def, void *attrs, const isn_attr_field *field,
+                             int32_t length) {
+    if (def->op == ISN_OP_TRANSPOSE && field->offset == offsetof(isn_transpose_attrs, permutation))
+        ((isn_transpose_attrs *)attrs)->rank = length;
+    if (def->op == ISN_OP_RESIZE && field->offset == offsetof(isn_resize_attrs, axes))
+        ((isn_resize_attrs *)attrs)->axis_count = length;
+}
+
 isonn_status isn_set_attribute(const isn_op_def *def, void *attrs,
                                const isonn_attribute *attribute) {
     const isn_attr_field *field;
@@ -61,8 +71,7 @@ isonn_status isn_set_attribute(const isn_op_def *def, void *attrs,
                              attribute->count <= ISONN_MAX_RANK,
                          "%s is given %zu values, and takes 1 to %zu", field->name,
                          attribute->count, field->count);
-    if (def->op == ISN_OP_TRANSPOSE && field->offset == offsetof(isn_transpose_attrs, permutation))
-        ((isn_transpose_attrs *)attrs)->rank = (int32_t)attribute->count;
+    note_list_length(def, attrs, field, (int32_t)attribute->count);
     if (field->kind == ISN_ATTR_INT)
         return set_integers(field, attribute, values);
     for (size_t i = 0; i < attribute->count; i++)

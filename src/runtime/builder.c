@@ -8,7 +8,10 @@
 #include "runtime/model.h"
 
 #include <string.h>
-#include <strings.h>
+
+enum {
+    LONGEST_OP_NAME = 63
+};
 
 typedef struct handle {
     isn_graph *graph; /* NULL for a variable */
@@ -211,14 +214,15 @@ static isonn_status operand(const isonn_builder *builder, isonn_tensor tensor, b
 }
 
 static isonn_status find_op(const char *name, const isn_op_def **def) {
-    for (int op = 0; op < ISN_OP_COUNT; op++) {
-        *def = isn_op_definition((isn_op)op);
-        const bool is_implicit =
-            op == ISN_OP_CUSTOM || op == ISN_OP_READ_VARIABLE || op == ISN_OP_ASSIGN_VARIABLE;
-        if (*def && !is_implicit && strcasecmp((*def)->name, name) == 0)
-            return ISONN_OK;
-    }
-    return ISN_FAIL(ISONN_ERROR_UNSUPPORTED, "there is no such operator");
+    char capitals[LONGEST_OP_NAME + 1] = "";
+    for (size_t i = 0; i < LONGEST_OP_NAME && name[i]; i++)
+        capitals[i] = (char)(name[i] >= 'a' && name[i] <= 'z' ? name[i] - 'a' + 'A' : name[i]);
+    *def = isn_op_find(capitals);
+    ISN_REQUIRE_SUPPORTED(*def && (*def)->op != ISN_OP_CUSTOM &&
+                              (*def)->op != ISN_OP_READ_VARIABLE &&
+                              (*def)->op != ISN_OP_ASSIGN_VARIABLE,
+                          "there is no such operator");
+    return ISONN_OK;
 }
 
 static isonn_status declare_custom(isn_module *module, const isonn_op_spec *spec,

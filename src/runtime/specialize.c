@@ -153,12 +153,26 @@ static isonn_status inline_branch(specializer *work, const scope *from, const is
     return work->graph->status;
 }
 
+/* Weights that a loop or a branch hands back must stay lasting, or each run would copy them. */
+static bool pass_constant_on(specializer *work, const scope *from, const isn_node *identity) {
+    isn_tensor *input = resolve(work, from, identity->inputs[0]);
+    if (work->graph->status != ISONN_OK || !work->is_lasting[input->id] ||
+        !isn_tensor_same_encoding(input, identity->outputs[0]))
+        return false;
+    set_counterpart(from, identity->outputs[0], input);
+    return true;
+}
+
 static isonn_status copy_operator(specializer *work, const scope *from, const isn_node *node,
                                   bool *is_copied) {
     for (size_t i = 0; i < SHAPE_INPUT_BITS; i++)
         if (unknown_shape_input(work, from, node, i))
             return ISONN_OK;
     isn_graph *graph = work->graph;
+    if (node->op == ISN_OP_IDENTITY && pass_constant_on(work, from, node)) {
+        *is_copied = true;
+        return ISONN_OK;
+    }
     isn_tensor **inputs =
         ISN_REGION_NEW(&graph->region, isn_tensor *, node->input_count + node->output_count);
     if (!inputs)

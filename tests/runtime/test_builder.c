@@ -70,6 +70,19 @@ static void a_borrowed_table_is_looked_up(void **state) {
     isonn_execution_release(execution);
 }
 
+static void a_list_attribute_sets_its_length(void **state) {
+    (void)state;
+    test_builder b = begin_model(NULL);
+    const isonn_tensor x = TENSOR(&b, INPUT, .type = ISONN_FLOAT32, WITH_SHAPE(1, 4));
+    OP(&b, "RESIZE", WITH_INPUTS(x, INTEGERS(&b, 2)), WITH_OUTPUTS(OUTPUT(&b)),
+       WITH_ATTRIBUTES({"axes", 1, {1}}, {"nearest", .choice = "round_up"}));
+    isonn_execution *execution = execute_model(&b);
+    write_values(execution, 0, float, 10, 20, 30, 40);
+    assert_ok(isonn_run(execution));
+    assert_output(execution, 0, float, 20, 40);
+    isonn_execution_release(execution);
+}
+
 static void a_refusal_leaves_the_builder_as_it_was(void **state) {
     (void)state;
     test_builder b = begin_model(NULL);
@@ -160,6 +173,7 @@ int main(void) {
         cmocka_unit_test(a_per_channel_convolution_is_built),
         cmocka_unit_test(each_rounding_takes_ties_its_own_way),
         cmocka_unit_test(a_borrowed_table_is_looked_up),
+        cmocka_unit_test(a_list_attribute_sets_its_length),
         cmocka_unit_test(a_refusal_leaves_the_builder_as_it_was),
         cmocka_unit_test(custom_operators_take_declared_or_measured_shapes),
     };

@@ -206,6 +206,37 @@ static void a_loop_grows_its_values(void **state) {
     isonn_execution_release(execution);
 }
 
+/* Multiplies x by constant weights, which the loop carries, until its largest value reaches 100. */
+static void a_loop_keeps_its_weights_constant(void **state) {
+    (void)state;
+    int plans = 0;
+    test_builder b = begin_counting(&plans);
+    isonn_tensor v[2];
+    for (int graph = 1; graph <= 2; graph++) {
+        add_graph(&b, NULL);
+        for (int i = 0; i < 2; i++)
+            v[i] = TENSOR(&b, INPUT, .type = ISONN_FLOAT32, WITH_SHAPE(-1, -1));
+        if (graph == 1)
+            APPLY_TO(&b, OUTPUT(&b), "LESS", APPLY(&b, "REDUCE_MAX", v[0]), FLOATS(&b, 100));
+    }
+    APPLY_TO(&b, OUTPUT(&b), "FULLY_CONNECTED", v[0], v[1]);
+    APPLY_TO(&b, OUTPUT(&b), "IDENTITY", v[1]);
+    select_graph(&b, 0);
+    v[0] = TENSOR(&b, INPUT, .type = ISONN_FLOAT32, WITH_SHAPE(1, 2));
+    v[1] =
+        TENSOR(&b, CONSTANT, .type = ISONN_FLOAT32, WITH_SHAPE(2, 2), WITH_DATA(float, 1, 1, 1, 0));
+    const isonn_tensor y = OUTPUT(&b);
+    OP(&b, "WHILE", WITH_INPUTS(v[0], v[1]), WITH_OUTPUTS(y, OUTPUT(&b)),
+       WITH_ATTRIBUTES({"condition_graph", 1, {1}}, {"body_graph", 1, {2}}));
+    isonn_execution *execution = execute_model(&b);
+    write_values(execution, 0, float, 1, 0);
+    assert_ok(isonn_run(execution));
+    assert_output(execution, 0, float, 144, 89);
+    assert_output(execution, 1, float, 1, 1, 1, 0);
+    assert_int_equal(plans, 2);
+    isonn_execution_release(execution);
+}
+
 /* Each graph calls the one before it from both branches. A circle leads back to the main one. */
 static isonn_status compile_nested(int depth, bool is_circular) {
     test_builder b = begin_model(NULL);
@@ -254,6 +285,7 @@ int main(void) {
         cmocka_unit_test(a_branch_is_chosen_by_data),
         cmocka_unit_test(a_branch_chosen_by_shape_is_part_of_the_plan),
         cmocka_unit_test(a_loop_grows_its_values),
+        cmocka_unit_test(a_loop_keeps_its_weights_constant),
         cmocka_unit_test(nesting_has_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
