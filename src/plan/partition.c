@@ -129,8 +129,8 @@ static isonn_status lower_partitions(const partitioner *work, const bool *is_las
     return ISONN_OK;
 }
 
-isonn_status isn_lower_graph(const isn_graph *graph, const bool *is_lasting,
-                             const isn_partition_policy *policy, isn_schedule *schedule) {
+isonn_status isn_partition_graph(const isn_graph *graph, const bool *is_lasting,
+                                 const isn_partition_policy *policy, isn_schedule *schedule) {
     /* A back end may keep a partition's arrays for as long as the schedule. */
     isn_region *region = isn_schedule_region(schedule);
     const partitioner work = {graph,

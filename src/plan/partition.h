@@ -15,7 +15,7 @@ typedef struct isn_partition_policy {
 
 /* Orders the nodes so that tensors move to and from remote back ends as few times as can be.
  * `is_lasting` is as isn_partition describes it. */
-isonn_status isn_lower_graph(const isn_graph *graph, const bool *is_lasting,
-                             const isn_partition_policy *policy, isn_schedule *schedule);
+isonn_status isn_partition_graph(const isn_graph *graph, const bool *is_lasting,
+                                 const isn_partition_policy *policy, isn_schedule *schedule);
 
 #endif

@@ -67,7 +67,7 @@ static isonn_status schedule_segment(isonn_program *program, isn_segment *segmen
     const isn_partition_policy policy = {program, isn_program_choose_backend,
                                          program->flags & ISONN_OBSERVABLE ? isn_add_observation
                                                                            : NULL};
-    ISN_TRY(isn_lower_graph(segment->graph, is_lasting, &policy, segment->schedule));
+    ISN_TRY(isn_partition_graph(segment->graph, is_lasting, &policy, segment->schedule));
     ISN_TRY(isn_schedule_lay_out(segment->schedule));
     log_plan(program, segment->schedule);
     return ISONN_OK;

@@ -106,7 +106,8 @@ static void remote_nodes_are_kept_together(void **state) {
         isn_graph_add_output(graph, unary(graph, ISN_OP_ABS, unary(graph, ISN_OP_NEG, size)));
     }
     isn_schedule *schedule = isn_schedule_create(graph, 1);
-    assert_ok(isn_lower_graph(graph, NULL, &(isn_partition_policy){.choose = choose}, schedule));
+    assert_ok(
+        isn_partition_graph(graph, NULL, &(isn_partition_policy){.choose = choose}, schedule));
     assert_string_equal(partitions, "r.|.|l..|..|");
     isn_schedule_destroy(schedule);
 }
