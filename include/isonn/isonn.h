@@ -207,7 +207,7 @@ typedef struct isonn_program_options {
     const int *cores; /* the program's own threads are pinned to these in turn */
     size_t core_count;
     const char *device;         /* which of the back end's devices */
-    const char *const *plugins; /* the paths of back-end plug-ins to load */
+    const char *const *plugins; /* the paths of plug-ins, which are offered each node first */
     size_t plugin_count;
     const isonn_pin *pins;
     size_t pin_count;

@@ -1,6 +1,7 @@
 /* Which back ends a program has, and which of them gets each node. */
 #include "backends/cpu/cpu.h"
 #include "backends/opencl/opencl.h"
+#include "backends/plugin/plugin.h"
 #include "backends/reference/reference.h"
 #include "base/checked.h"
 #include "runtime/builtin.h"
@@ -66,6 +67,29 @@ static isonn_status prefer(isonn_program *program, const isn_backend_options *op
     return ISONN_OK;
 }
 
+static bool is_name_taken(const isonn_program *program, const char *name) {
+    for (size_t i = 0; i < program->backend_count; i++)
+        if (strcasecmp(program->backends[i]->name, name) == 0)
+            return true;
+    for (size_t i = 0; i < ISN_COUNT_OF(known_backends); i++)
+        if (strcasecmp(known_backends[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Plug-ins are offered each node first, in the order given. */
+static isonn_status add_plugin(isonn_program *program, const isn_backend_options *options,
+                               const char *path) {
+    isn_backend *backend;
+    ISN_REQUIRE_ARGUMENT(path, "a plug-in's path is NULL");
+    ISN_TRY(isn_plugin_backend_create(path, options, &backend));
+    const bool is_taken = is_name_taken(program, backend->name);
+    ISN_TRY(add_backend(program, backend));
+    ISN_REQUIRE_ARGUMENT(!is_taken, "plug-in %s: there is already a back end \"%.200s\"", path,
+                         backend->name);
+    return prefer(program, options, backend->name);
+}
+
 static bool is_named(const isn_node *node, const char *name) {
     const isn_origin *origin = &node->origin;
     return strcasecmp(node->def->name, name) == 0 ||
@@ -113,8 +137,9 @@ isonn_status isn_program_open_backends(isonn_program *program,
                                                      options->flags & ISONN_ALLOW_FLOAT16,
                                                  .save_memory = options->flags & ISONN_SAVE_MEMORY,
                                                  .keep_tensors = options->flags & ISONN_OBSERVABLE};
-    ISN_REQUIRE_SUPPORTED(options->plugin_count == 0, "this build cannot load plug-ins");
     ISN_TRY(add_backend(program, isn_builtin_backend()));
+    for (size_t i = 0; i < options->plugin_count; i++)
+        ISN_TRY(add_plugin(program, &backend_options, options->plugins[i]));
     const char *chosen = options->backend ? options->backend : "cpu";
     if (strcasecmp(chosen, "reference") != 0) {
         ISN_TRY(prefer(program, &backend_options, chosen));

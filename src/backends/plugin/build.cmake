@@ -1,0 +1,1 @@
+isonn_add_folders(backends/plugin)
