@@ -72,14 +72,32 @@ static isonn_status call(isn_machine *machine, isn_frame *callee, const isn_valu
     return isn_machine_run(machine, callee);
 }
 
+static isn_value *stack_of(const isn_frame *body, size_t index) {
+    return &body->carried[(ISN_CARRIED_SETS - 1) * body->routine->graph->input_count + index];
+}
+
+static isonn_status push_row(isn_machine *machine, isn_value *stack, const isn_value *row,
+                             int64_t round) {
+    isn_shape before;
+    ISN_TRY(isn_stack_shape(&row->shape, round, &before));
+    ISN_REQUIRE(round == 0 || isn_shape_equal(&stack->shape, &before), ISONN_ERROR_DATA,
+                "a row of shape %s does not fit the stack %s", isn_shape_text(&row->shape).text,
+                isn_shape_text(&stack->shape).text);
+    stack->bytes = round ? stack->bytes : 0;
+    ISN_TRY(isn_stack_shape(&row->shape, round + 1, &stack->shape));
+    return isn_value_append(stack, &machine->supply, row);
+}
+
 static isonn_status run_round(isn_machine *machine, isn_frame *body, const isn_value *current,
-                              isn_value *next) {
+                              isn_value *next, size_t first_stack, int64_t round) {
     const isn_graph *graph = body->routine->graph;
     ISN_TRY(call(machine, body, current));
     for (size_t i = 0; i < graph->output_count; i++) {
         isn_value *result;
         ISN_TRY(result_of(machine, body, i, &result));
-        if (is_invariant(graph, i))
+        if (i >= first_stack)
+            ISN_TRY(push_row(machine, stack_of(body, i), result, round));
+        if (i >= first_stack || is_invariant(graph, i))
             isn_value_borrow(&next[i], &current[i]);
         else
             ISN_TRY(isn_value_copy(&next[i], &machine->supply, result));
@@ -94,7 +112,9 @@ static isonn_status run_while(isn_machine *machine, isn_frame *frame, const isn_
     ISN_TRY(isn_machine_frame(machine, (size_t)attrs->condition_graph, &condition));
     ISN_TRY(isn_machine_frame(machine, (size_t)attrs->body_graph, &body));
     const size_t count = node->input_count;
-    if (!body->carried && !(body->carried = ISN_REGION_NEW(&machine->region, isn_value, 2 * count)))
+    const size_t first_stack = count - (size_t)attrs->stack_count;
+    if (!body->carried &&
+        !(body->carried = ISN_REGION_NEW(&machine->region, isn_value, ISN_CARRIED_SETS * count)))
         return ISONN_ERROR_MEMORY;
     isn_value *current = body->carried;
     isn_value *value;
@@ -105,7 +125,8 @@ static isonn_status run_while(isn_machine *machine, isn_frame *frame, const isn_
         if (!is_invariant(body->routine->graph, i))
             current[i].certainty = ISN_VARYING;
     }
-    for (;;) {
+    int64_t round = 0;
+    for (;; round++) {
         bool holds;
         ISN_TRY(call(machine, condition, current));
         ISN_TRY(result_of(machine, condition, 0, &value));
@@ -113,11 +134,12 @@ static isonn_status run_while(isn_machine *machine, isn_frame *frame, const isn_
         if (!holds)
             break;
         isn_value *next = current == body->carried ? body->carried + count : body->carried;
-        ISN_TRY(run_round(machine, body, current, next));
+        ISN_TRY(run_round(machine, body, current, next, first_stack, round));
         current = next;
     }
     for (size_t i = 0; i < count; i++)
-        ISN_TRY(take_result(machine, frame, node->outputs[i], &current[i]));
+        ISN_TRY(take_result(machine, frame, node->outputs[i],
+                            i >= first_stack && round > 0 ? stack_of(body, i) : &current[i]));
     return ISONN_OK;
 }
 

@@ -22,7 +22,7 @@ static void close_frame(isn_machine *machine, const isn_frame *frame) {
     for (size_t i = 0; i < graph->tensor_count; i++)
         if (frame->values[i])
             isn_store_release(&frame->values[i]->store, &machine->supply);
-    for (size_t i = 0; frame->carried && i < 2 * graph->input_count; i++)
+    for (size_t i = 0; frame->carried && i < ISN_CARRIED_SETS * graph->input_count; i++)
         isn_store_release(&frame->carried[i].store, &machine->supply);
 }
 

@@ -30,12 +30,15 @@ typedef struct isn_stage {
     size_t instance_count; /* opened so far */
 } isn_stage;
 
+#define ISN_CARRIED_SETS 3
+
 /* One graph in one execution. No graph calls itself, so it needs only one. */
 typedef struct isn_frame {
     isn_routine *routine;
     isn_value **values; /* by tensor id; NULL until it is needed */
     isn_stage **stages; /* by position: those that begin there, the latest used first */
-    isn_value *carried; /* of a WHILE's body: two sets of its inputs, used by turns */
+    isn_value
+        *carried; /* of a WHILE's body: two sets of its inputs, used by turns, and its stacks */
 } isn_frame;
 
 typedef struct isn_machine {

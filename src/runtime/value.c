@@ -58,3 +58,19 @@ isonn_status isn_value_copy(isn_value *value, isn_supply *supply, const isn_valu
     memmove(value->data, source->data, source->bytes);
     return ISONN_OK;
 }
+
+isonn_status isn_value_append(isn_value *value, isn_supply *supply, const isn_value *source) {
+    const size_t bytes = value->bytes + source->bytes;
+    if (!value->store.memory || bytes > value->store.capacity) {
+        isn_store grown = {.capacity = value->store.capacity};
+        ISN_TRY(isn_store_reserve(&grown, supply, bytes));
+        if (value->store.memory)
+            memcpy(grown.memory, value->store.memory, value->bytes);
+        isn_store_release(&value->store, supply);
+        value->store = grown;
+    }
+    value->data = value->store.memory;
+    memcpy((unsigned char *)value->data + value->bytes, source->data, source->bytes);
+    value->bytes = bytes;
+    return ISONN_OK;
+}

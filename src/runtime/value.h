@@ -45,5 +45,7 @@ isonn_status isn_value_reserve(isn_value *value, isn_supply *supply, const isn_s
 /* Makes the value refer to the bytes of `source`. */
 void isn_value_borrow(isn_value *value, const isn_value *source);
 isonn_status isn_value_copy(isn_value *value, isn_supply *supply, const isn_value *source);
+/* Adds the bytes of `source` after those in the value's own store. Its shape is left as it is. */
+isonn_status isn_value_append(isn_value *value, isn_supply *supply, const isn_value *source);
 
 #endif

@@ -40,10 +40,9 @@ isonn_status isn_onnx_loop_begin(isn_onnx_loop *loop, isn_onnx_call *call, isn_g
     ISN_TRY(outer->status);
     ISN_TRY(isn_onnx_add_graph(call->scope->importer, isn_bytes_of("body"), &loop->body));
     limit = isn_onnx_scalar(outer, limit ? limit : ISN_EMIT_INTEGERS(outer, INT64_MAX));
-    loop->limit = isn_onnx_with(outer, ISN_OP_MAXIMUM, isn_emit_cast(outer, limit, ISONN_INT64), 0);
     goes_on = goes_on ? isn_onnx_scalar(outer, goes_on) : isn_emit_scalar(outer, ISONN_BOOL, true);
     loop->step = isn_onnx_loop_carry(loop, isn_emit_scalar(outer, ISONN_INT64, 0));
-    isn_onnx_loop_carry(loop, loop->limit);
+    isn_onnx_loop_carry(loop, isn_emit_cast(outer, limit, ISONN_INT64));
     isn_onnx_loop_carry(loop, goes_on);
     ISN_TRY(loop->body->status);
     loop->values[ISN_ONNX_LOOP_STEP].next = isn_onnx_with(loop->body, ISN_OP_ADD, loop->step, 1);
@@ -57,43 +56,21 @@ isn_tensor *isn_onnx_loop_scan(isn_onnx_loop *loop, isn_tensor *x, int axis, boo
     return isn_emit_gather(body, whole, place, axis, NULL);
 }
 
-/* A stack that is full grows to twice its length, so the body meets few shapes. */
-static isn_tensor *with_room(isn_onnx_loop *loop, isn_tensor *stack) {
-    isn_graph *body = loop->body;
-    isn_tensor *length = isn_emit_dim(body, stack, 0), *zero = ISN_EMIT_INTEGERS(body, 0);
-    isn_tensor *is_full = isn_onnx_binary(body, ISN_OP_GREATER_EQUAL, loop->step, length);
-    isn_tensor *amounts = ISN_ONNX_JOIN(body, zero, isn_onnx_where(body, is_full, length, 0));
-    return isn_emit(body, ISN_OP_PAD, NULL, ISN_TENSORS(stack, amounts, NULL, zero), NULL);
-}
-
-/* Dimensions that are not known yet start as 1, and the first step broadcasts them. */
-isonn_status isn_onnx_loop_stack(isn_onnx_loop *loop, isn_tensor *element) {
-    isn_graph *outer = loop->outer, *body = loop->body;
-    ISN_TRY(body->status);
-    isn_shape shape = element->shape;
-    ISN_REQUIRE_SUPPORTED(shape.rank != ISONN_UNKNOWN,
-                          "the rank of each scan output must be known when the model loads");
-    for (int axis = 0; axis < shape.rank; axis++)
-        shape.dim[axis] = shape.dim[axis] == ISONN_UNKNOWN ? 1 : shape.dim[axis];
-    isn_tensor *length =
-        loop->may_stop ? ISN_EMIT_INTEGERS(outer, 1) : isn_emit_list(outer, loop->limit);
-    isn_tensor *dims =
-        ISN_ONNX_JOIN(outer, length, isn_emit_integers(outer, shape.dim, (size_t)shape.rank));
-    isn_tensor *stack = isn_onnx_loop_carry(loop, isn_onnx_filled(outer, element->type, 0, dims));
-    ISN_TRY(body->status);
-    stack->shape = isn_shape_unknown(shape.rank + 1);
-
-    isn_tensor *row = isn_emit_unsqueeze(body, isn_onnx_plain(body, element), 0, NULL);
-    if (!isn_shape_is_static(&element->shape))
-        stack = isn_onnx_binary(body, ISN_OP_BROADCAST, stack, isn_onnx_shape(body, row));
-    stack = loop->may_stop ? with_room(loop, stack) : stack;
-    static const int64_t origin[ISONN_MAX_RANK] = {0};
-    isn_tensor *starts = ISN_ONNX_JOIN(body, isn_emit_list(body, loop->step),
-                                       isn_emit_integers(body, origin, (size_t)shape.rank));
-    isn_onnx_loop_value *value = &loop->values[loop->count - 1];
-    value->next = isn_emit(body, ISN_OP_UPDATE_SLICE, NULL, ISN_TENSORS(stack, row, starts), NULL);
-    value->is_stack = true;
-    return body->status;
+isonn_status isn_onnx_loop_stack(isn_onnx_loop *loop, isn_tensor *row, const isn_shape *declared) {
+    ISN_TRY(loop->body->status);
+    const isn_shape *known = row->shape.rank == ISONN_UNKNOWN ? declared : &row->shape;
+    isn_shape empty = ISN_SHAPE(0);
+    if (known->rank != ISONN_UNKNOWN)
+        ISN_TRY(isn_stack_shape(known, 0, &empty));
+    for (int axis = 0; axis < known->rank; axis++)
+        if (known->dim[axis] == ISONN_UNKNOWN)
+            empty.dim[axis + 1] =
+                declared->rank == known->rank ? ISN_MAX(declared->dim[axis], 0) : 0;
+    isn_onnx_loop_carry(loop, isn_emit_constant(loop->outer, row->type, empty, NULL));
+    ISN_TRY(loop->body->status);
+    loop->values[loop->count - 1].next = row;
+    loop->stack_count++;
+    return ISONN_OK;
 }
 
 static isonn_status add_condition(const isn_onnx_loop *loop) {
@@ -121,7 +98,8 @@ static isonn_status close_body(const isn_onnx_loop *loop) {
                           "the body turns \"%s\" from %s into %s", value->current->name,
                           isn_type_name(value->current->type), isn_type_name(value->next->type));
         ISN_REQUIRE_SUPPORTED(
-            isn_dim_compatible(value->next->shape.rank, value->current->shape.rank),
+            i + loop->stack_count >= loop->count ||
+                isn_dim_compatible(value->next->shape.rank, value->current->shape.rank),
             "the body changes the rank of \"%s\"", value->current->name);
         isn_onnx_add_result(loop->body, value->next);
     }
@@ -133,7 +111,8 @@ isonn_status isn_onnx_loop_end(isn_onnx_loop *loop) {
     const isn_module *module = outer->module;
     ISN_TRY(close_body(loop));
     ISN_TRY(add_condition(loop));
-    isn_while_attrs attrs = {.condition_graph = (int32_t)module->graph_count - 1};
+    isn_while_attrs attrs = {.condition_graph = (int32_t)module->graph_count - 1,
+                             .stack_count = (int32_t)loop->stack_count};
     for (attrs.body_graph = attrs.condition_graph; module->graphs[attrs.body_graph] != loop->body;)
         attrs.body_graph--;
     isn_tensor **initials = ISN_REGION_NEW(&loop->call->region, isn_tensor *, 2 * loop->count);
@@ -142,15 +121,8 @@ isonn_status isn_onnx_loop_end(isn_onnx_loop *loop) {
     isn_tensor **results = initials + loop->count;
     for (size_t i = 0; i < loop->count; i++) {
         initials[i] = loop->values[i].initial;
-        results[i] = isn_graph_add_tensor(outer, initials[i]->type);
+        results[i] = loop->values[i].result = isn_graph_add_tensor(outer, initials[i]->type);
     }
     isn_graph_add_node(outer, ISN_OP_WHILE, &attrs, initials, loop->count, results, loop->count);
-    for (size_t i = 0; i < loop->count; i++) {
-        loop->values[i].result = results[i];
-        if (loop->values[i].is_stack && loop->may_stop)
-            loop->values[i].result =
-                isn_onnx_slice(outer, results[i], 0, ISN_EMIT_INTEGERS(outer, 0),
-                               isn_emit_list(outer, results[ISN_ONNX_LOOP_STEP]), NULL);
-    }
     return outer->status;
 }

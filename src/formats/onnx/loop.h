@@ -7,17 +7,14 @@
 typedef struct isn_onnx_loop_value {
     isn_tensor *initial, *result; /* of the outer graph */
     isn_tensor *current, *next;   /* of the body */
-    bool is_stack;
 } isn_onnx_loop_value;
 
 typedef struct isn_onnx_loop {
     isn_onnx_call *call;
     isn_graph *outer, *body;
-    isn_tensor *step;  /* in the body: an int64 scalar, from 0 */
-    isn_tensor *limit; /* in the outer graph */
-    bool may_stop;     /* before the limit */
+    isn_tensor *step; /* in the body: an int64 scalar, from 0 */
     isn_onnx_loop_value *values;
-    size_t count;
+    size_t count, stack_count;
 } isn_onnx_loop;
 
 /* The loop runs at most `limit` times, and while value ISN_ONNX_LOOP_GOES_ON is true. */
@@ -35,9 +32,9 @@ isonn_status isn_onnx_loop_begin(isn_onnx_loop *loop, isn_onnx_call *call, isn_g
 isn_tensor *isn_onnx_loop_carry(isn_onnx_loop *loop, isn_tensor *initial);
 /* In the body: this step's position of `x`, an outer tensor, along an axis. */
 isn_tensor *isn_onnx_loop_scan(isn_onnx_loop *loop, isn_tensor *x, int axis, bool backwards);
-/* Appends a value whose result is each step's `element`, along a new first axis. Set `may_stop`
- * first. */
-isonn_status isn_onnx_loop_stack(isn_onnx_loop *loop, isn_tensor *element);
+/* After all other values: appends one whose result is each step's `row`, along a new first axis.
+ * With no step, `declared` gives what is not known of the row's shape. */
+isonn_status isn_onnx_loop_stack(isn_onnx_loop *loop, isn_tensor *row, const isn_shape *declared);
 /* Adds the node, and sets each value's `result`. */
 isonn_status isn_onnx_loop_end(isn_onnx_loop *loop);
 

@@ -193,7 +193,8 @@ static isonn_status import_linear_attention(isn_onnx_call *call) {
         &loop, inputs[3] ? inputs[3] : isn_onnx_filled(graph, q->type, 0, shape));
     state = update_state(&loop, state, heads);
     isn_tensor *row = isn_onnx_loop_scan(&loop, q, 1, false);
-    ISN_TRY(isn_onnx_loop_stack(&loop, isn_onnx_matmul(loop.body, (isn_onnx_product){row, state})));
+    row = isn_onnx_matmul(loop.body, (isn_onnx_product){row, state});
+    ISN_TRY(isn_onnx_loop_stack(&loop, row, &row->shape));
     loop.values[ISN_ONNX_LOOP_FIRST_VALUE].next = state;
     ISN_TRY(isn_onnx_loop_end(&loop));
     call->outputs[1] = loop.values[ISN_ONNX_LOOP_FIRST_VALUE].result;

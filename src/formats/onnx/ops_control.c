@@ -178,47 +178,23 @@ static isonn_status capture_for_loop(void *context, isn_bytes name, isn_tensor *
     return isn_onnx_bind(&each->body.boundary, name, inner);
 }
 
-/* With no step to show them, a stack's open dimensions are those that the body declares. */
-static isonn_status shape_if_empty(const iteration *each, size_t output, isn_tensor **stack) {
-    const subgraph *body = &each->body;
-    isn_onnx_value_info info;
-    ISN_TRY(read_info(body, body->message.outputs.items[output], &info));
-    const isn_shape *known = &body->outputs[output]->shape;
-    int64_t dims[ISONN_MAX_RANK];
-    bool says_more = false;
-    for (int axis = 0; info.shape.rank == known->rank && axis < known->rank; axis++) {
-        const bool is_news = known->dim[axis] == ISONN_UNKNOWN && info.shape.dim[axis] > 1;
-        dims[axis] = is_news ? info.shape.dim[axis] : 1;
-        says_more |= is_news;
-    }
-    if (!says_more)
-        return ISONN_OK;
-    isn_graph *graph = each->loop.outer;
-    isn_tensor *is_empty = isn_onnx_with(graph, ISN_OP_EQUAL, isn_emit_dim(graph, *stack, 0), 0);
-    isn_tensor *declared = isn_emit_integers(graph, dims, (size_t)known->rank);
-    *stack = isn_onnx_binary(graph, ISN_OP_BROADCAST, *stack,
-                             isn_onnx_where(graph, is_empty, declared, 1));
-    return graph->status;
-}
-
 /* Takes the body's outputs from `first` on as the states and then the stacks, and ends the loop. */
 static isonn_status finish(iteration *each, size_t first, isn_tensor **results) {
     isn_onnx_loop *loop = &each->loop;
     isn_tensor *const *outputs = each->body.outputs + first;
     const size_t count = each->body.message.outputs.count - first, first_stack = loop->count;
-    for (size_t i = 0; i < count; i++) {
-        if (i < each->state_count)
-            loop->values[ISN_ONNX_LOOP_FIRST_VALUE + i].next = outputs[i];
-        else
-            ISN_TRY(isn_onnx_loop_stack(loop, outputs[i]));
+    for (size_t i = 0; i < each->state_count; i++)
+        loop->values[ISN_ONNX_LOOP_FIRST_VALUE + i].next = outputs[i];
+    for (size_t i = each->state_count; i < count; i++) {
+        isn_onnx_value_info info;
+        ISN_TRY(read_info(&each->body, each->body.message.outputs.items[first + i], &info));
+        ISN_TRY(isn_onnx_loop_stack(loop, outputs[i], &info.shape));
     }
     ISN_TRY(isn_onnx_loop_end(loop));
     for (size_t i = 0; i < count; i++)
         results[i] = loop->values[i < each->state_count ? ISN_ONNX_LOOP_FIRST_VALUE + i
                                                         : first_stack + i - each->state_count]
                          .result;
-    for (size_t i = each->state_count; i < count; i++)
-        ISN_TRY(shape_if_empty(each, first + i, &results[i]));
     return ISONN_OK;
 }
 
@@ -235,10 +211,6 @@ static isonn_status check_counts(const isn_onnx_call *call, const iteration *eac
                       "has %zu outputs and %zu states, but its body has %zu outputs",
                       call->output_count, each->state_count, body->outputs.count);
     return ISONN_OK;
-}
-
-static bool is_always_true(const isn_tensor *condition) {
-    return condition->data && isn_load_integer(condition->type, condition->data, 0);
 }
 
 static isonn_status import_loop(isn_onnx_call *call) {
@@ -264,11 +236,7 @@ static isonn_status import_loop(isn_onnx_call *call) {
     }
     ISN_TRY(import_body(call, &each.body));
     ISN_TRY(stop_if_lost(call));
-    isn_onnx_loop_value *goes_on = &loop->values[ISN_ONNX_LOOP_GOES_ON];
-    goes_on->next = isn_onnx_scalar(loop->body, each.body.outputs[0]);
-    ISN_TRY(loop->body->status);
-    loop->may_stop = !call->inputs[0] || !is_always_true(goes_on->initial) ||
-                     !(goes_on->next == goes_on->current || is_always_true(goes_on->next));
+    loop->values[ISN_ONNX_LOOP_GOES_ON].next = isn_onnx_scalar(loop->body, each.body.outputs[0]);
     return finish(&each, 1, call->outputs);
 }
 
@@ -285,8 +253,12 @@ static isonn_status arrange_stacks(isn_graph *graph, const scan *attrs, isn_tens
                                    size_t count) {
     for (size_t i = 0; i < count; i++) {
         const int rank = stacks[i]->shape.rank;
-        int axis;
-        ISN_TRY(isn_resolve_axis(entry(attrs->output_axes, i), rank, &axis));
+        int axis = entry(attrs->output_axes, i);
+        ISN_REQUIRE_SUPPORTED(
+            axis == 0 || rank != ISONN_UNKNOWN,
+            "the rank of a scan output with an axis must be known when the model loads");
+        if (axis != 0)
+            ISN_TRY(isn_resolve_axis(axis, rank, &axis));
         if (entry(attrs->output_directions, i))
             stacks[i] =
                 isn_onnx_slice(graph, stacks[i], 0, ISN_EMIT_INTEGERS(graph, -1),
@@ -330,7 +302,7 @@ static isonn_status run_batched_scan(isn_onnx_call *call, iteration *each, const
     ISN_TRY(status);
     const size_t first_stack = batch.count;
     for (size_t i = 0; i < call->output_count; i++)
-        ISN_TRY(isn_onnx_loop_stack(&batch, call->outputs[i]));
+        ISN_TRY(isn_onnx_loop_stack(&batch, call->outputs[i], &call->outputs[i]->shape));
     ISN_TRY(isn_onnx_loop_end(&batch));
     for (size_t i = 0; i < call->output_count; i++)
         call->outputs[i] = batch.values[first_stack + i].result;

@@ -111,7 +111,7 @@ static isonn_status import_while(isn_tflite_op *op) {
     for (size_t i = 0; i < op->input_count; i++)
         if (!op->inputs[i] || !op->outputs[i])
             ISN_TRY(pass_handle(op, i, argument(op, i)));
-    isn_while_attrs attrs;
+    isn_while_attrs attrs = {0};
     ISN_TRY(import_callee(op, ISN_TFL_WHILE_COND_SUBGRAPH_INDEX, 0, true, &attrs.condition_graph));
     ISN_TRY(import_callee(op, ISN_TFL_WHILE_BODY_SUBGRAPH_INDEX, 0, false, &attrs.body_graph));
     return emit_call(op, &attrs);

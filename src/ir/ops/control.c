@@ -80,14 +80,31 @@ static void while_types(isn_node *node) {
         default_encoding(node->outputs[i], isn_node_input(node, i));
 }
 
+isonn_status isn_stack_shape(const isn_shape *row, int64_t rows, isn_shape *stack) {
+    ISN_REQUIRE(row->rank < ISONN_MAX_RANK, ISONN_ERROR_LIMIT,
+                "a stack's rank is past the limit of %d", ISONN_MAX_RANK);
+    *stack = (isn_shape){row->rank + 1, {rows}};
+    for (int axis = 0; axis < row->rank; axis++)
+        stack->dim[axis + 1] = row->dim[axis];
+    return isn_shape_check(stack);
+}
+
 static isonn_status infer_while(isn_node *node) {
     const isn_while_attrs *attrs = node->attrs;
     ISN_REQUIRE_VALID(node->input_count == node->output_count,
                       "takes %zu values, but gives back %zu", node->input_count,
                       node->output_count);
-    for (size_t i = 0; i < node->output_count; i++)
-        node->outputs[i]->shape =
-            either_shape(node->inputs[i], callee_result(node, attrs->body_graph, i));
+    ISN_REQUIRE_VALID(attrs->stack_count >= 0 && (size_t)attrs->stack_count <= node->input_count,
+                      "has %" PRId32 " stacks among %zu values", attrs->stack_count,
+                      node->input_count);
+    for (size_t i = 0; i < node->output_count; i++) {
+        const isn_tensor *next = callee_result(node, attrs->body_graph, i);
+        isn_tensor stack = {.shape = isn_shape_unknown(ISONN_UNKNOWN)};
+        const bool is_stack = i + (size_t)attrs->stack_count >= node->output_count;
+        if (is_stack && next && next->shape.rank != ISONN_UNKNOWN)
+            ISN_TRY(isn_stack_shape(&next->shape, ISONN_UNKNOWN, &stack.shape));
+        node->outputs[i]->shape = either_shape(node->inputs[i], is_stack ? &stack : next);
+    }
     return ISONN_OK;
 }
 
@@ -178,6 +195,7 @@ static const isn_attr_layout while_layout = {
     sizeof(isn_while_attrs), &(const isn_while_attrs){0},
     (const isn_attr_field[]){ISN_INT_FIELD(isn_while_attrs, condition_graph),
                              ISN_INT_FIELD(isn_while_attrs, body_graph),
+                             ISN_INT_FIELD(isn_while_attrs, stack_count),
                              {0}}};
 
 static const isn_attr_layout variable_layout = {
