@@ -213,7 +213,7 @@ static isonn_status search(planner *plan, size_t pairs, size_t rounds) {
         sort_entries(plan, plan->count, plan->order);
         try_order(plan);
     }
-    rounds = ISN_MIN(rounds, SEARCH_BUDGET / (plan->count + pairs));
+    rounds = ISN_MIN(rounds, SEARCH_BUDGET / ISN_MAX(plan->count + pairs, 1));
     uint32_t random = 1;
     for (size_t round = 0; round < rounds && plan->best > plan->lower_bound; round++) {
         vary_order(plan, &random);

@@ -249,7 +249,7 @@ static isonn_status read_operator(isonn_builder *builder, const isonn_op_spec *s
         ISN_TRY(find_op(spec->op, def));
     const isn_attr_layout *layout = (*def)->attrs;
     *attrs = layout ? isn_region_copy(&builder->region, layout->defaults, layout->size) : NULL;
-    if (layout && !*attrs)
+    if ((layout || spec->is_custom) && !*attrs)
         return ISONN_ERROR_MEMORY;
     if (spec->is_custom)
         return declare_custom(builder->model->module, spec, *attrs);

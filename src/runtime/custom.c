@@ -58,7 +58,7 @@ isonn_status isn_run_custom(const isn_node *node, const void *const *inputs, voi
     for (size_t i = 0; i < node->input_count; i++)
         infos[i].data = (void *)inputs[i];
     for (size_t i = 0; i < node->output_count; i++)
-        call.outputs[i]->data = outputs[i];
+        infos[node->input_count + i].data = outputs[i];
     return explain(node, &call, op->run(op->user, &call));
 }
 

@@ -104,6 +104,7 @@ isonn_status isn_machine_run(isn_machine *machine, isn_frame *frame) {
     for (size_t position = 0; position < frame->routine->graph->node_count;) {
         isn_stage *stage;
         ISN_TRY(find_stage(machine, frame, position, &stage));
+        ISN_REQUIRE(stage, ISONN_ERROR_STATE, "a tensor that decides a shape has no value");
         if (stage->segment->schedule) {
             ISN_TRY(isn_stage_bind(machine, frame, stage));
             ISN_TRY(isn_stage_run(machine, frame, stage));

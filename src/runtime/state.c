@@ -77,8 +77,8 @@ static uint64_t fingerprint(const isn_module *module) {
     uint64_t hash = ISN_HASH_START;
     for (size_t i = 0; i < module->variable_count; i++) {
         const isn_tensor *variable = &module->variables[i];
-        const int32_t header[] = {(int32_t)variable->type, variable->shape.rank};
-        hash = isn_hash(hash, header, sizeof header);
+        hash = isn_hash(hash, &(uint8_t){(uint8_t)variable->type}, 1);
+        hash = isn_hash(hash, &(uint8_t){(uint8_t)variable->shape.rank}, 1);
         hash = isn_hash(hash, variable->shape.dim, (size_t)variable->shape.rank * sizeof(int64_t));
     }
     return hash;
