@@ -14,7 +14,7 @@ typedef struct isn_vector_kernels {
 
     isn_kernel *conv_f32, *conv_narrow_f32, *winograd_f32;
     isn_kernel *depthwise_f32;
-    isn_kernel *attention_f32;
+    isn_kernel *attention_f32, *lstm_f32, *gru_f32;
 
     isn_kernel *binary_f32, *binary_q8;
     isn_kernel *unary_f32, *lookup;

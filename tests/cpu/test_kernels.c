@@ -24,8 +24,10 @@ enum {
  */
 static double tolerance_of(const isn_graph *graph) {
     const isn_op op = graph->first->op;
-    return op == ISN_OP_CONV || op == ISN_OP_TRANSPOSE_CONV || op == ISN_OP_FULLY_CONNECTED ? 5e-4
-                                                                                            : 1e-5;
+    return op == ISN_OP_CONV || op == ISN_OP_TRANSPOSE_CONV || op == ISN_OP_FULLY_CONNECTED ||
+                   op == ISN_OP_LSTM || op == ISN_OP_GRU
+               ? 5e-4
+               : 1e-5;
 }
 
 static uint64_t seed_count = 96;

@@ -31,7 +31,8 @@ isn_tensor *layer_tensor(test_layer *layer, float typical) {
         const float scale = layer_scale(layer, typical);
         const int32_t low = (int32_t)isn_type_min(layer->type);
         const int32_t zero_point = layer_one_in(layer, 4) ? low : low + layer_int(layer, 0, 255);
-        isn_tensor_set_quant(layer->graph, tensor, &scale, &zero_point, 1, 0);
+        isn_tensor_set_quant(layer->graph, tensor, &scale,
+                             layer->type == ISONN_INT16 ? NULL : &zero_point, 1, 0);
     }
     return tensor;
 }

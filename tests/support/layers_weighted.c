@@ -1,9 +1,11 @@
 /* Random layers that sum products. */
+#include "base/checked.h"
 #include "ir/emit.h"
 #include "ir/ops/attention.h"
 #include "ir/ops/binary.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/matmul.h"
+#include "ir/ops/recurrent.h"
 #include "support/layers.h"
 
 #define WEIGHT_SCALE (1.0F / 128)
@@ -23,7 +25,7 @@ static void quantize_weights(test_layer *layer, isn_tensor *weights, int axis, i
     for (size_t i = 0; i < count; i++) {
         const int32_t exponent = is_wide && layer_one_in(layer, 4) ? layer_int(layer, -14, 14) : 0;
         scales[i] = layer_scale(layer, ldexpf(WEIGHT_SCALE, exponent));
-        if (has_zero_points && layer->type != ISONN_FLOAT32)
+        if (has_zero_points && isn_type_is_8bit(layer->type))
             zero_points[i] = layer_int(layer, (int32_t)isn_type_min(weights->type),
                                        (int32_t)isn_type_max(weights->type));
     }
@@ -45,7 +47,7 @@ static weighted make_weighted(test_layer *layer, isn_shape x_shape, isn_shape sh
     isn_graph *graph = layer->graph;
     const bool is_float = layer->type == ISONN_FLOAT32;
     const bool is_computed = layer_one_in(layer, 8);
-    isonn_type type = layer->type;
+    isonn_type type = layer->type == ISONN_INT16 ? ISONN_INT8 : layer->type;
     if (layer_one_in(layer, 4) && !is_computed)
         type = layer_one_in(layer, 4) ? ISONN_INT4 : ISONN_INT8;
     weighted made = {.x = layer_activations(layer, x_shape),
@@ -59,7 +61,11 @@ static weighted make_weighted(test_layer *layer, isn_shape x_shape, isn_shape sh
         shrink_most(layer, made.weights);
     if (channels > 0 && !layer_one_in(layer, 5))
         made.bias = layer_constant(
-            layer, isn_graph_add_tensor(graph, is_float ? ISONN_FLOAT32 : ISONN_INT32),
+            layer,
+            isn_graph_add_tensor(graph, is_float ? ISONN_FLOAT32
+                                        : layer->type == ISONN_INT16 && layer->seed % 2
+                                            ? ISONN_INT64
+                                            : ISONN_INT32),
             ISN_SHAPE(channels));
     made.y = !is_float && layer_one_in(layer, 10) ? isn_graph_add_tensor(graph, ISONN_INT32)
                                                   : layer_tensor(layer, sqrtf((float)depth) / 48);
@@ -248,7 +254,73 @@ static void build_attention(test_layer *layer) {
     isn_emit(layer->graph, ISN_OP_ATTENTION, &attrs, ISN_TENSORS(q, k, v, mask), NULL);
 }
 
+/* One of the layers above, with int16 activations. */
+static void build_int16(test_layer *layer) {
+    static void (*const builders[])(test_layer *) = {
+        build_conv, build_depthwise, build_transpose_conv, build_fully_connected, build_matmul};
+    layer->type = ISONN_INT16;
+    builders[layer->seed % ISN_COUNT_OF(builders)](layer);
+}
+
+static isn_tensor *recurrent_matrix(test_layer *layer, int32_t units, int32_t depth,
+                                    bool is_quantized) {
+    isn_tensor *matrix =
+        isn_graph_add_tensor(layer->graph, is_quantized ? ISONN_INT8 : ISONN_FLOAT32);
+    if (is_quantized)
+        isn_tensor_set_quant(layer->graph, matrix, &(float){layer_scale(layer, WEIGHT_SCALE / 4)},
+                             NULL, 1, 0);
+    return layer_constant(layer, matrix, ISN_SHAPE(units, depth));
+}
+
+/* Few steps and units: with weights this large, rounding errors grow quickly from step to step. */
+static void build_recurrent(test_layer *layer) {
+    isn_graph *graph = layer->graph;
+    const bool is_integer = layer->type == ISONN_INT8;
+    const bool is_quantized = layer->type != ISONN_FLOAT32;
+    const isn_op op = is_integer || layer_one_in(layer, 2) ? ISN_OP_LSTM : ISN_OP_GRU;
+    layer->type = is_integer ? ISONN_INT8 : ISONN_FLOAT32;
+    graph->rounding = ISONN_ROUND_DOUBLE;
+    isn_recurrent_attrs attrs;
+    isn_op_default_attrs(op, &attrs);
+    attrs.time_major = layer_one_in(layer, 2);
+    attrs.reverse = layer_one_in(layer, 3);
+    attrs.linear_before_reset = op == ISN_OP_GRU;
+    attrs.cell_clip = op == ISN_OP_LSTM && layer_one_in(layer, 3) ? 0.75F : 0;
+    const int32_t batch = layer_int(layer, 1, 3);
+    const int32_t steps = layer_int(layer, 1, 3);
+    const int32_t depth = layer_channels(layer, 20);
+    const int32_t units = layer_channels(layer, 20);
+    isn_tensor *inputs[ISN_RECURRENT_INPUT_COUNT] = {layer_activations(
+        layer, attrs.time_major ? ISN_SHAPE(steps, batch, depth) : ISN_SHAPE(batch, steps, depth))};
+    isn_tensor *outputs[3] = {layer_tensor(layer, 1.0F / 128)};
+    outputs[1] = isn_emit_tensor_like(graph, outputs[0]);
+    outputs[2] = isn_graph_add_tensor(graph, is_integer ? ISONN_INT16 : ISONN_FLOAT32);
+    if (is_integer)
+        isn_tensor_set_quant(graph, outputs[2], &(float){0x1p-12F}, NULL, 1, 0);
+    attrs.product_scale = isn_tensor_scale(outputs[0], 0);
+    attrs.product_zero_point = isn_tensor_zero_point(outputs[0], 0);
+    const size_t states = op == ISN_OP_LSTM ? 2 : 1;
+    for (size_t i = 0; i < states; i++)
+        if (is_integer || layer_one_in(layer, 2))
+            inputs[ISN_RECURRENT_HIDDEN + i] = layer_input(
+                layer, isn_emit_tensor_like(graph, outputs[1 + i]), ISN_SHAPE(batch, units));
+    for (size_t gate = 0; gate < states + 2; gate++) {
+        inputs[ISN_RECURRENT_WEIGHTS + gate] = recurrent_matrix(layer, units, depth, is_quantized);
+        inputs[ISN_RECURRENT_RECURRENT + gate] =
+            recurrent_matrix(layer, units, units, is_quantized);
+        inputs[op == ISN_OP_GRU && gate == 0 ? ISN_RECURRENT_CANDIDATE_BIAS
+                                             : ISN_RECURRENT_BIAS + gate] =
+            layer_constant(layer,
+                           isn_graph_add_tensor(graph, is_integer ? ISONN_INT32 : ISONN_FLOAT32),
+                           ISN_SHAPE(units));
+    }
+    isn_graph_add_node(graph, op, &attrs, inputs, ISN_COUNT_OF(inputs), outputs,
+                       1 + (size_t)layer_int(layer, 0, (int32_t)states));
+}
+
 const test_layer_kind weighted_layer_kinds[] = {
+    {"int16", build_int16},
+    {"recurrent", build_recurrent},
     {"conv", build_conv},
     {"wide_conv", build_wide_conv},
     {"depthwise", build_depthwise},

@@ -47,6 +47,7 @@ static isonn_status repeat_channels(isn_lowering *lowering, isn_layer *layer) {
     isn_walk_add_axis(&walk, copies, 0, (ptrdiff_t)element, 0);
     ISN_TRY(isn_cpu_copy(lowering, layer->input, repeated, &walk, element));
     layer->input = isn_cpu_reread(repeated);
+    layer->input_elements *= copies;
     return ISONN_OK;
 }
 

@@ -20,7 +20,7 @@ bool isn_depthwise_is_suitable(const isn_layer *layer) {
     const isn_tensor *y = layer->node->outputs[0];
     if (!isn_layer_is_constant(layer) || !isn_layer_is_planar(layer))
         return false;
-    return isn_cpu_is_f32(y) ||
+    return isn_cpu_is_f32(y) || (y->type == ISONN_INT16 && isn_wide_layer_fits_floats(layer)) ||
            (isn_type_is_8bit(y->type) && layer->height.kernel <= MOST_WINDOW_LINES &&
             (double)(reach_of(layer->height) + layer->height.stride) *
                     (double)(reach_of(layer->width) + layer->width.stride) <=
@@ -232,6 +232,8 @@ static isonn_status lower_bytes(isn_lowering *lowering, const isn_layer *layer,
 }
 
 isonn_status isn_lower_depthwise(isn_lowering *lowering, const isn_layer *layer) {
+    if (layer->node->inputs[0]->type == ISONN_INT16)
+        return isn_lower_wide(lowering, layer, true, isn_lower_depthwise);
     const isn_depthwise_layout layout = {
         .height = layer->height, .width = layer->width, .channels = channels_of(layer)};
     if (!isn_cpu_is_f32(layer->node->inputs[0]))

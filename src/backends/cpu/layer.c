@@ -15,6 +15,8 @@ bool isn_layer_is_supported(const isn_node *node, size_t channels) {
     if (isn_cpu_is_f32(x) && isn_cpu_is_f32(y) && (!bias || isn_cpu_is_f32(bias)))
         return isn_cpu_is_f32(weights) ||
                (has_byte_weights(weights) && weights->data && (!bias || bias->data));
+    if (x->type == ISONN_INT16)
+        return isn_wide_layer_is_supported(node, channels);
     if (!isn_cpu_is_q8(x) || !has_byte_weights(weights) || (bias && bias->type != ISONN_INT32) ||
         (weights->type == ISONN_INT4 && bias && !bias->data))
         return false;
@@ -68,4 +70,36 @@ isonn_status isn_layer_quantize_input(isn_lowering *lowering, isn_layer *layer, 
                     .rows = rows,
                     .grain = isn_cpu_grain(lowering, rows, (double)params.length, 1)},
         sizeof params);
+}
+
+isn_layer isn_matrix_layer(const isn_node *node, size_t rows, size_t depth, size_t channels,
+                           bool is_transposed) {
+    return (isn_layer){.node = node,
+                       .view = {.groups = 1,
+                                .channels = channels,
+                                .channel_stride = is_transposed ? 1 : depth,
+                                .size = {1, 1, 1, depth},
+                                .stride = {0, 0, 0, is_transposed ? (ptrdiff_t)channels : 1}},
+                       .clamp = ISN_NO_CLAMP,
+                       .batch = rows,
+                       .depth = ISN_POINT_AXIS,
+                       .height = ISN_POINT_AXIS,
+                       .width = ISN_POINT_AXIS,
+                       .pixel_elements = depth,
+                       .input_elements = rows * depth,
+                       .output_stride = channels,
+                       .group_stride = rows * channels};
+}
+
+const isn_node *isn_stand_in_node(isn_stand_in *stand_in, const isn_node *like, isn_tensor *x,
+                                  isn_tensor *weights, isn_tensor *bias) {
+    *stand_in =
+        (isn_stand_in){.node = *like,
+                       .tensors = {x, weights, bias, &stand_in->sums},
+                       .sums = {.type = isn_type_is_float(x->type) ? x->type : ISONN_INT32}};
+    stand_in->node.inputs = stand_in->tensors;
+    stand_in->node.input_count = 3;
+    stand_in->node.outputs = stand_in->tensors + 3;
+    stand_in->node.output_count = 1;
+    return &stand_in->node;
 }

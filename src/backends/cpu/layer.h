@@ -39,6 +39,26 @@ static inline bool isn_layer_is_planar(const isn_layer *layer) {
 /* A spatial axis that a layer does not have. The rows of a matrix are its batch. */
 #define ISN_POINT_AXIS ((isn_axis){1, 1, 1, 1, 1, 0})
 
+/* [rows, depth] times weights that are [channels, depth], or [depth, channels] if `is_transposed`.
+ */
+isn_layer isn_matrix_layer(const isn_node *node, size_t rows, size_t depth, size_t channels,
+                           bool is_transposed);
+
+static inline size_t isn_layer_pixels(const isn_layer *layer) {
+    return layer->batch * (size_t)layer->depth.output * (size_t)layer->height.output *
+           (size_t)layer->width.output;
+}
+
+/* The node of a layer that is only part of a real node's work. It gives plain sums, and is no part
+ * of any graph. Of `x`, only the type and quantization count. */
+typedef struct isn_stand_in {
+    isn_node node;
+    isn_tensor *tensors[4], sums;
+} isn_stand_in;
+
+const isn_node *isn_stand_in_node(isn_stand_in *stand_in, const isn_node *like, isn_tensor *x,
+                                  isn_tensor *weights, isn_tensor *bias);
+
 /* Whether there are kernels for the node's types. Only float32 and 8-bit weights may be computed.
  */
 bool isn_layer_is_supported(const isn_node *node, size_t channels);
@@ -54,6 +74,14 @@ isonn_status isn_layer_quantize_input(isn_lowering *lowering, isn_layer *layer, 
 
 /* Lowers a layer as a matrix product. */
 isonn_status isn_lower_product(isn_lowering *lowering, const isn_layer *layer);
+
+typedef isonn_status isn_layer_lowerer(isn_lowering *lowering, const isn_layer *layer);
+
+/* Layers with int16 activations are lowered as two of bytes or, if they fit, as two of floats. */
+bool isn_wide_layer_is_supported(const isn_node *node, size_t channels);
+bool isn_wide_layer_fits_floats(const isn_layer *layer);
+isonn_status isn_lower_wide(isn_lowering *lowering, const isn_layer *layer, bool as_floats,
+                            isn_layer_lowerer *lower);
 
 /* The size of the Winograd tile that suits the layer, or 0 if none does. */
 size_t isn_winograd_tile(const isn_lowering *lowering, const isn_layer *layer);

@@ -6,27 +6,6 @@
 #include "ir/ops/attention.h"
 #include "kernels/attention.h"
 
-/* [rows, depth] times weights that are [channels, depth], or [depth, channels] if `is_transposed`.
- */
-static isn_layer matrix_layer(const isn_node *node, size_t rows, size_t depth, size_t channels,
-                              bool is_transposed) {
-    return (isn_layer){.node = node,
-                       .view = {.groups = 1,
-                                .channels = channels,
-                                .channel_stride = is_transposed ? 1 : depth,
-                                .size = {1, 1, 1, depth},
-                                .stride = {0, 0, 0, is_transposed ? (ptrdiff_t)channels : 1}},
-                       .clamp = ISN_NO_CLAMP,
-                       .batch = rows,
-                       .depth = ISN_POINT_AXIS,
-                       .height = ISN_POINT_AXIS,
-                       .width = ISN_POINT_AXIS,
-                       .pixel_elements = depth,
-                       .input_elements = isn_tensor_elements(node->inputs[0]),
-                       .output_stride = channels,
-                       .group_stride = rows * channels};
-}
-
 static size_t channels_of(const isn_node *node) {
     return (size_t)isn_tensor_dim(node->outputs[0], -1);
 }
@@ -39,9 +18,9 @@ static isonn_status lower_fully_connected(isn_lowering *lowering) {
     const isn_node *node = lowering->node;
     const isn_fully_connected_attrs *attrs = node->attrs;
     const size_t channels = channels_of(node);
-    isn_layer layer = matrix_layer(node, isn_tensor_elements(node->outputs[0]) / channels,
-                                   isn_tensor_elements(node->inputs[1]) / channels, channels,
-                                   attrs->weights_transposed);
+    isn_layer layer = isn_matrix_layer(node, isn_tensor_elements(node->outputs[0]) / channels,
+                                       isn_tensor_elements(node->inputs[1]) / channels, channels,
+                                       attrs->weights_transposed);
     layer.clamp = attrs->clamp;
     layer.input_quantization = attrs->input_quantization;
     isn_layer_connect(lowering, &layer, true);
@@ -96,10 +75,11 @@ static isonn_status lower_matmul(isn_lowering *lowering) {
     const size_t depth = (size_t)isn_tensor_dim(b, attrs->transpose_b ? -1 : -2);
     const size_t count = isn_tensor_elements(node->outputs[0]) / (rows * channels);
     const bool has_one_b = isn_tensor_elements(b) == depth * channels;
-    isn_layer layer =
-        matrix_layer(node, has_one_b ? count * rows : rows, depth, channels, !attrs->transpose_b);
+    isn_layer layer = isn_matrix_layer(node, has_one_b ? count * rows : rows, depth, channels,
+                                       !attrs->transpose_b);
     layer.input_quantization = attrs->input_quantization;
     if (!has_one_b) {
+        layer.input_elements = isn_tensor_elements(node->inputs[0]);
         layer.groups_are_batches = true;
         layer.view.groups = count;
         layer.view.group_offsets = matrix_offsets(lowering, b, count, isn_type_size(b->type));

@@ -46,8 +46,7 @@ static isn_conv_layout lay_out(const isn_lowering *lowering, const isn_layer *la
     const size_t fitting = (is_small ? SMALL_TILE_BYTES : LARGE_TILE_BYTES) / patch_bytes;
     work.most_pixels = (size_t)isn_clamp_i64((int64_t)fitting, FEWEST_TILE_PIXELS,
                                              is_float ? MOST_FLOAT_TILE_PIXELS : MOST_TILE_PIXELS);
-    work.pixels = layer->batch * (size_t)layer->depth.output * (size_t)layer->height.output *
-                  (size_t)layer->width.output;
+    work.pixels = isn_layer_pixels(layer);
     work.part_multiple = vectors->lanes * vectors->panel_vectors;
     isn_conv_layout layout = isn_tile_product(lowering, layer, work, step);
     layout.staged_bytes = patch_bytes;
@@ -162,10 +161,9 @@ static isonn_status lower_byte_product(isn_lowering *lowering, isn_layer layer,
         ISN_TRY(isn_layer_quantize_input(lowering, &layer, &scales));
         params.input_flip = dots->input_is_signed ? 0 : 0x80;
         params.result = ISN_CONV_DEQUANTIZED;
-        params.dequant = (isn_dequant){packed->dequant.scales, packed->dequant.biases,
-                                       (size_t)layer.depth.output * (size_t)layer.height.output *
-                                           (size_t)layer.width.output,
-                                       layer.clamp.min, layer.clamp.max};
+        params.dequant =
+            (isn_dequant){packed->dequant.scales, packed->dequant.biases,
+                          isn_layer_pixels(&layer) / layer.batch, layer.clamp.min, layer.clamp.max};
     }
     isn_step step = {.name = dots == lowering->cpu->dots ? "conv_q8" : "conv_q8_spilling",
                      .kernel = dots->conv_q8,
@@ -181,6 +179,8 @@ static isonn_status lower_byte_product(isn_lowering *lowering, isn_layer layer,
 }
 
 isonn_status isn_lower_product(isn_lowering *lowering, const isn_layer *layer) {
+    if (layer->node->inputs[0]->type == ISONN_INT16)
+        return isn_lower_wide(lowering, layer, false, isn_lower_product);
     const isn_packed *packed;
     isn_slot panels;
     ISN_TRY(isn_layer_panels(lowering, layer, &packed, &panels));

@@ -9,6 +9,7 @@
 #include "kernels/simd/depthwise_f32.h"
 #include "kernels/simd/normalize_f32.h"
 #include "kernels/simd/pool.h"
+#include "kernels/simd/recurrent_f32.h"
 #include "kernels/simd/resize.h"
 #include "kernels/simd/unary_f32.h"
 #include "kernels/simd/winograd_f32.h"
@@ -17,7 +18,8 @@
 #define VECTOR_KERNELS                                                                             \
     {                                                                                              \
         .lanes = LANES, .panel_vectors = PANEL_VECTORS, .has_split_requant = HAS_SPLIT_REQUANT,    \
-        .conv_f32 = conv_f32, .conv_narrow_f32 = conv_narrow_f32, .winograd_f32 = winograd_f32,    \
+        .conv_f32 = conv_f32, .lstm_f32 = lstm_f32, .gru_f32 = gru_f32,                            \
+        .conv_narrow_f32 = conv_narrow_f32, .winograd_f32 = winograd_f32,                          \
         .quantize_rows = quantize_rows, .arg_columns = arg_columns,                                \
         .depthwise_f32 = depthwise_f32, .attention_f32 = attention_f32, .binary_f32 = binary_f32,  \
         .binary_q8 = binary_q8, .unary_f32 = unary_f32, .lookup = lookup, .quantize = quantize,    \
