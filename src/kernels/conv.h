@@ -23,13 +23,15 @@ typedef struct isn_patches {
     size_t tap_bytes;   /* of one group's channels */
     size_t pixel_bytes; /* from one input pixel to the next */
     size_t input_bytes;
-    const size_t *group_offsets; /* in bytes; NULL: a pixel holds its groups in turn */
+    const size_t *group_offsets; /* in elements; NULL: a pixel holds its groups in turn */
     bool is_pointwise;           /* output pixel i reads input pixel i, and no other */
     uint8_t padding;             /* the byte that stands for 0 */
 } isn_patches;
 
-static inline size_t isn_group_input(const isn_patches *patches, size_t group) {
-    return patches->group_offsets ? patches->group_offsets[group] : group * patches->tap_bytes;
+static inline size_t isn_group_input(const isn_patches *patches, size_t group,
+                                     size_t element_bytes) {
+    return patches->group_offsets ? patches->group_offsets[group] * element_bytes
+                                  : group * patches->tap_bytes;
 }
 
 typedef struct isn_conv_layout {

@@ -34,9 +34,9 @@ static bool supports_matmul(const isn_node *node) {
            (attrs->input_quantization == ISN_INPUT_STAYS_FLOAT || node->inputs[1]->shape.rank == 2);
 }
 
-/* For each matrix of the output, where the operand's matrix starts, in units of `unit_bytes`. */
-static const size_t *matrix_offsets(isn_lowering *lowering, const isn_tensor *operand, size_t count,
-                                    size_t unit_bytes) {
+/* For each matrix of the output, where the operand's matrix starts, in elements. */
+static const size_t *matrix_offsets(isn_lowering *lowering, const isn_tensor *operand,
+                                    size_t count) {
     const isn_shape *shape = &lowering->node->outputs[0]->shape;
     ptrdiff_t strides[ISONN_MAX_RANK];
     isn_broadcast_strides(operand, shape, strides);
@@ -44,7 +44,8 @@ static const size_t *matrix_offsets(isn_lowering *lowering, const isn_tensor *op
     for (size_t i = 0; offsets && i < count; i++) {
         size_t rest = i;
         for (int axis = shape->rank - 3; axis >= 0; axis--) {
-            offsets[i] += rest % (size_t)shape->dim[axis] * (size_t)strides[axis] / unit_bytes;
+            offsets[i] += rest % (size_t)shape->dim[axis] * (size_t)strides[axis] /
+                          isn_type_size(operand->type);
             rest /= (size_t)shape->dim[axis];
         }
     }
@@ -82,8 +83,8 @@ static isonn_status lower_matmul(isn_lowering *lowering) {
         layer.input_elements = isn_tensor_elements(node->inputs[0]);
         layer.groups_are_batches = true;
         layer.view.groups = count;
-        layer.view.group_offsets = matrix_offsets(lowering, b, count, isn_type_size(b->type));
-        layer.group_inputs = matrix_offsets(lowering, node->inputs[0], count, 1);
+        layer.view.group_offsets = matrix_offsets(lowering, b, count);
+        layer.group_inputs = matrix_offsets(lowering, node->inputs[0], count);
         if (!layer.view.group_offsets || !layer.group_inputs)
             return ISONN_ERROR_MEMORY;
     }

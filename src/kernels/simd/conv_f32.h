@@ -160,7 +160,7 @@ static float_product product_of(const isn_conv_f32_params *conv, const isn_call 
     const isn_conv_layout *layout = &conv->layout;
     const isn_patches *patches = &conv->patches;
     const uint8_t *input =
-        (const uint8_t *)call->buffers[0] + isn_group_input(patches, tile->group);
+        (const uint8_t *)call->buffers[0] + isn_group_input(patches, tile->group, sizeof(float));
     const float *addend = call->buffers[3];
     const size_t padded = tile->group * layout->padded_channels + tile->channel;
     const size_t first =

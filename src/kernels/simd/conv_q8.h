@@ -109,9 +109,9 @@ NEVER_INLINE void stage_q8_patches(const isn_conv_q8_params *conv, const isn_cal
             stage.padding = (uint8_t)(scales[pixel / shared].zero_point ^ conv->input_flip);
             count = min_size(tile->pixels - done, shared - pixel % shared);
         }
-        stage_patches(stage, &conv->patches, input + isn_group_input(&conv->patches, tile->group),
-                      pixel, count, staged + done * conv->layout.staged_bytes,
-                      conv->layout.staged_bytes);
+        stage_patches(stage, &conv->patches,
+                      input + isn_group_input(&conv->patches, tile->group, 1), pixel, count,
+                      staged + done * conv->layout.staged_bytes, conv->layout.staged_bytes);
     }
 }
 
