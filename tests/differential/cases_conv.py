@@ -102,6 +102,16 @@ def transposed_3d(model, rng, op, kind):
     model.apply(op, inputs, kind, Conv3DOptions=options)
 
 
+@cases("CONV_2D DEPTHWISE_CONV_2D", "float32 int8", count=2)
+def no_batch(model, rng, op, kind):
+    sizes, axis = ([4, 1, 1, 4], 0) if op == "CONV_2D" else ([1, 1, 1, 4], 3)
+    layer = weights.layer(model, rng, kind, [0, 2, 3, 4], sizes, axis, per_channel=False)
+    name = "Conv2DOptions" if op == "CONV_2D" else "DepthwiseConv2DOptions"
+    options = {name: {"strideH": 1, "strideW": 1}}
+    model.apply(op, [layer.x, layer.weights, layer.bias], kind, layer.quant, **options)
+    model.expect(np.zeros([0, 2, 3, 4], kind))
+
+
 @cases("CONV_2D", "float16-weights")
 def half_weights(model, rng, op, kind):
     sizes, kernel, options = window(rng)

@@ -94,3 +94,14 @@ def misplaced_batches(model, rng, op, kind):
     right = model.constant(b.astype(kind)) if kind == "float32" else model.constant(b, Quant(1))
     model.apply(op, [model.input(a), right], "float32", BatchMatMulOptions={"adjX": True})
     model.expect(a.swapaxes(-1, -2) @ b)
+
+
+@cases("BATCH_MATMUL", "float32", count=6)
+def empty_or_rank_6(model, rng, op, kind):
+    """TensorFlow stops at rank 5."""
+    *batch, rows, depth, columns = values.shape(rng, 7, 7, 3)
+    rows, depth, columns = (0 if one_in(rng, 4) else n for n in (rows, depth, columns))
+    a = values.array(rng, kind, [*batch, rows, depth])
+    b = values.array(rng, kind, [*batch[2:], depth, columns])
+    model.apply(op, [model.input(a), model.input(b)], kind, BatchMatMulOptions={})
+    model.expect(a @ b)

@@ -95,3 +95,10 @@ def rope(model, rng, op, kind):
     model.apply(op, [model.input(x), *tables], kind, raw=RawOptions(249, ("Int32", 0)))
     turned = (x[..., :half] + 1j * x[..., half:]) * np.exp(1j * angles)
     model.expect(np.concatenate([turned.real, turned.imag], -1).astype(kind))
+
+
+@cases("SOFTMAX LOG_SOFTMAX L2_NORMALIZATION", "float32", count=3)
+def empty(model, rng, op, kind):
+    x = np.zeros(pick(rng, [0], [0, 3], [3, 0], [2, 0, 3]), kind)
+    model.apply(op, [model.input(x)], kind)
+    model.expect(x)

@@ -44,3 +44,13 @@ def mediapipe_pools(model, rng, op, kind):
         outputs = [model.tensor(kind), model.tensor(kind)]
         model.add(op, [model.input(x.reshape(whole))], outputs, custom=custom)
         model.expect(largest, indices)
+
+
+@cases("AVERAGE_POOL_2D MAX_POOL_2D", "float32 int8", count=2)
+def empty(model, rng, op, kind):
+    sizes = [2, 2, 2, 2]
+    sizes[integer(rng, 0, 3)] = 0
+    array, quant = values.tensor(rng, kind, sizes)
+    options = {"strideH": 1, "strideW": 1, "filterHeight": 2, "filterWidth": 2}
+    model.apply(op, [model.input(array, quant)], kind, quant, Pool2DOptions=options)
+    model.expect(array)
