@@ -1,4 +1,7 @@
 # The benchmark programs.
+add_executable(peak cpu/peak.c)
+target_link_libraries(peak PRIVATE isonn_internal)
+
 add_executable(overhead overhead.c)
 target_link_libraries(overhead PRIVATE isonn_internal)
 
