@@ -5,12 +5,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     SMALL_ALIGNMENT = 16,
     FIRST_BLOCK_BYTES = 2048,
     LARGEST_BLOCK_BYTES = 65536,
-    FIRST_ARRAY_CAPACITY = 4
+    FIRST_ARRAY_CAPACITY = 4,
+    HUGE_PAGE_BYTES = 2 << 20
 };
 
 /* A block's memory follows its header, ISN_ALIGNMENT bytes in. */
@@ -23,12 +25,24 @@ static void *out_of_memory(size_t size) {
     return NULL;
 }
 
+/* Huge pages halve the time to pack a large model's weights, and spare the TLB as it runs. */
+static void *allocate_from_system(size_t size) {
+#if defined(MADV_HUGEPAGE)
+    void *memory;
+    if (size >= HUGE_PAGE_BYTES && posix_memalign(&memory, HUGE_PAGE_BYTES, size) == 0) {
+        madvise(memory, size / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+        return memory;
+    }
+#endif
+    return aligned_alloc(ISN_ALIGNMENT, size);
+}
+
 void *isn_allocate(const isonn_allocator *allocator, size_t size) {
     if (size > PTRDIFF_MAX - ISN_ALIGNMENT)
         return out_of_memory(size);
     const size_t rounded = isn_round_up(ISN_MAX(size, 1), ISN_ALIGNMENT);
     void *memory = allocator ? allocator->allocate(allocator->user, rounded, ISN_ALIGNMENT)
-                             : aligned_alloc(ISN_ALIGNMENT, rounded);
+                             : allocate_from_system(rounded);
     return memory ? memory : out_of_memory(size);
 }
 
@@ -60,9 +74,16 @@ static unsigned char *add_block(isn_region *region, size_t size) {
     return (unsigned char *)block + ISN_ALIGNMENT;
 }
 
+/* The system's memory costs nothing until it is touched, so a large block's unused end is free. */
+static size_t next_block_bytes(const isn_region *region, size_t size) {
+    if (region->may_grow_large && !region->allocator && size < PTRDIFF_MAX / 8 &&
+        region->bytes + size >= HUGE_PAGE_BYTES / 2)
+        return isn_round_up(ISN_MAX(region->bytes, 4 * size), HUGE_PAGE_BYTES);
+    return ISN_MIN(ISN_MAX(region->bytes, FIRST_BLOCK_BYTES), (size_t)LARGEST_BLOCK_BYTES);
+}
+
 static void *take(isn_region *region, size_t size, size_t alignment) {
-    const size_t block_bytes =
-        ISN_MIN(ISN_MAX(region->bytes, FIRST_BLOCK_BYTES), (size_t)LARGEST_BLOCK_BYTES);
+    const size_t block_bytes = next_block_bytes(region, size);
     if (size > block_bytes / 4)
         return add_block(region, size);
     size_t skip = (size_t)(-(uintptr_t)region->next) & (alignment - 1);
@@ -116,5 +137,6 @@ void isn_region_clear(isn_region *region) {
         next = block->next;
         isn_release(region->allocator, block);
     }
-    *region = (isn_region){.allocator = region->allocator};
+    *region =
+        (isn_region){.allocator = region->allocator, .may_grow_large = region->may_grow_large};
 }

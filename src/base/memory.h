@@ -4,6 +4,8 @@
 
 #include "isonn/types.h"
 
+#include <stdbool.h>
+
 /* Tensors and packed weights start on a cache line. */
 #define ISN_ALIGNMENT 64
 
@@ -16,6 +18,7 @@ void isn_release(const isonn_allocator *allocator, void *memory);
 /* Many allocations with one lifetime. Zero it and set `allocator` to begin. Not thread-safe. */
 typedef struct isn_region {
     const isonn_allocator *allocator;
+    bool may_grow_large; /* past a megabyte, take blocks of huge pages from the system */
     struct isn_region_block *blocks;
     unsigned char *next;
     size_t remaining;

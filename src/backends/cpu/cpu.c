@@ -125,7 +125,8 @@ isonn_status isn_cpu_backend_create(const isn_backend_options *options, isn_back
                   .options = *options,
                   .vectors = chosen->vectors,
                   .dots = chosen->dots,
-                  .weights = {.region = {.allocator = options->allocator}}};
+                  .weights = {.region = {.allocator = options->allocator,
+                                         .may_grow_large = !options->save_memory}}};
     cpu->options.threads = ISN_MAX(options->threads, 1);
     *backend = &cpu->base;
     return ISONN_OK;
