@@ -10,7 +10,8 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 
-PACKAGES = gcc libc6-dev cmake libpng-dev libjpeg-dev libsndfile1-dev libcjson-dev libzip-dev
+PACKAGES = gcc libc6-dev cmake libpng-dev libjpeg-dev libsndfile1-dev libcjson-dev libzip-dev \
+	opencl-c-headers
 CONFIGURE = cmake -S . -B $(BUILD) -DCMAKE_BUILD_TYPE=Release $(CMAKE_FLAGS)
 COMPILE = cmake --build $(BUILD) --parallel $(JOBS)
 MAKEFLAGS += --no-print-directory
