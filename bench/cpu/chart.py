@@ -24,10 +24,8 @@ def draw_chart(bars: list[Bar]) -> str:
         y += GAP * is_first
         if is_first:
             shapes.append(text(LEFT - 8, y + BAR - 2, network, "end"))
-        colour = COLOURS[threads > 1]
-        shapes.append(
-            f'<rect x="{LEFT}" y="{y}" width="{ratio * unit:.0f}" height="{BAR - 1}" fill="{colour}"/>'
-        )
+        size = f'width="{ratio * unit:.0f}" height="{BAR - 1}"'
+        shapes.append(f'<rect x="{LEFT}" y="{y}" {size} fill="{COLOURS[threads > 1]}"/>')
         label = f"{ratio:.2f} of {peer}, {threads} thread{'s' * (threads > 1)}"
         shapes.append(text(LEFT + max(ratio, 1) * unit + 6, y + BAR - 3, label))
         y += BAR

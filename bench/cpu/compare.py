@@ -1,6 +1,6 @@
 """Times isonn beside its peers, interleaved, on the networks that models.py made, or on one file.
 
-    python bench/cpu/compare.py BUILD FOLDER_OR_MODEL [NAME ...] [--threads 1,2] [--peers LiteRT,...]
+    python bench/cpu/compare.py BUILD FOLDER_OR_MODEL [NAME ...] [--threads 1,2] [--peers LiteRT]
 
 BUILD is a CMake build with ISONN_BENCHMARKS on. docs/performance.md explains the columns.
 """

@@ -1,4 +1,4 @@
-"""isonn and its peers behind one interface, each at its fastest settings for the file's precision."""
+"""isonn and its peers behind one interface, each at its best for the file's precision."""
 
 import ctypes
 import importlib
