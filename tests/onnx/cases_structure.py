@@ -86,6 +86,26 @@ g (float[N, 5] x) => (float[N, 4] y, int64 count) <int64 two = {2}, int64 last =
     y = ConcatFromSequence<axis = 1>(fewer)
 }"""
 
+# How PyTorch writes a list that a loop appends to.
+APPENDING_LOOP = """
+g (int64 count, float[N, 3] x) => (
+    float[N, T, 3] stacked, float[N, K] joined, float[N, 3] picked, int64 length, float[N, 3] end
+) <int64 last = {-2}> {
+    empty = SequenceEmpty()
+    all, end = Loop(count, , empty, x) <
+        body = b (int64 i, bool c, seq(float) old, float[N, 3] v) => (
+            bool d, seq(float) more, float[N, 3] w
+        ) {
+            d = Identity(c)
+            w = Add(v, x)
+            more = SequenceInsert(old, w)
+        }>
+    stacked = ConcatFromSequence<axis = 1, new_axis = 1>(all)
+    joined = ConcatFromSequence<axis = -1>(all)
+    picked = SequenceAt(all, last)
+    length = SequenceLength(all)
+}"""
+
 # Outputs that are an input, a constant, and one value twice.
 BARE_OUTPUTS = """
 g (float[N] x) => (float[N] x, int64[2] c, float[N] y, float[N] z) <int64[2] c = {4, 5}> {
@@ -104,6 +124,7 @@ def loops(rng):
         yield parsed(GROWING_LOOP, limit, normal(rng, 3, 2), np.float32(bound))
     yield parsed(NESTED_LOOPS, 4, normal(rng, 3))
     yield parsed(NESTED_LOOPS, 0, normal(rng, 3))
+    yield parsed(APPENDING_LOOP, 4, normal(rng, 2, 3))
     yield parsed(SCAN, normal(rng, 2), normal(rng, 2, 5), normal(rng, 5, 2))
 
 

@@ -31,7 +31,7 @@ DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
 SUITES = ("node", "simple", "pytorch-converted", "pytorch-operator")
 FORMS = ("published", "constant", "open", "lost")
 RANDOM_DRAWS = re.compile(r"test_(bernoulli.*|training_dropout(_default)?(_mask)?)$")
-NAMED_REFUSAL = re.compile(r"(is|are) not supported|must be (known|constant)|a subgraph cannot")
+NAMED_REFUSAL = re.compile(r"(is|are) not supported|must be (known|constant)")
 LEAST_NODE_TESTS = 1500
 
 

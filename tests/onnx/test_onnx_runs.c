@@ -100,6 +100,51 @@ static void weights_stay_in_place_at_any_alignment(void **state) {
     assert_true(was_misaligned);
 }
 
+/* y is the running sum of x's rows or, if `grows`, of ever longer rows, which cannot be stacked. */
+static isonn_execution *open_scan(bool grows) {
+    onnx_message graph = {0}, body = {0};
+    onnx_add_input(&body, "sum", "1");
+    onnx_add_input(&body, "row", "1");
+    onnx_add_node(&body, "Add", "sum row", "next", "");
+    onnx_add_node(&body, "Cast", "next", "count", "to=7");
+    onnx_add_node(&body, "ConstantOfShape", "count", "zeros", "");
+    onnx_add_output(&body, "next");
+    onnx_add_output(&body, grows ? "zeros" : "next");
+    onnx_add_input(&graph, "x", "steps 1");
+    onnx_add_weights(&graph, "zero", "1", &(const float){0}, 1);
+    onnx_message scan = onnx_node("Scan", "zero x", "total y", "num_scan_inputs=1");
+    onnx_add_subgraph(&scan, "body", &body);
+    onnx_put_message(&graph, ONNX_GRAPH_NODE, &scan);
+    onnx_add_output(&graph, "y");
+    return execute(load(&graph, 0), "cpu");
+}
+
+static void scan_outputs_stack_afresh_in_each_run(void **state) {
+    (void)state;
+    enum {
+        MOST_STEPS = 500
+    };
+    float ones[MOST_STEPS], sums[MOST_STEPS];
+    for (size_t i = 0; i < MOST_STEPS; i++) {
+        ones[i] = 1;
+        sums[i] = (float)i + 1;
+    }
+    isonn_execution *execution = open_scan(false);
+    static const size_t lengths[] = {3, MOST_STEPS, 0, 2};
+    for (size_t i = 0; i < ISN_COUNT_OF(lengths); i++) {
+        assert_ok(isonn_set_input_shape(execution, 0, 2, (int64_t[]){(int64_t)lengths[i], 1}));
+        run_on(execution, ones, lengths[i]);
+        check_output(execution, 0, sums, lengths[i] * sizeof *sums, __FILE__, __LINE__);
+    }
+    isonn_execution_release(execution);
+
+    execution = open_scan(true);
+    assert_ok(isonn_set_input_shape(execution, 0, 2, (int64_t[]){2, 1}));
+    assert_ok(isonn_write_input(execution, 0, ones, 2 * sizeof *ones));
+    assert_fails(isonn_run(execution), ISONN_ERROR_DATA, "a row of shape [2] does not fit");
+    isonn_execution_release(execution);
+}
+
 enum {
     DRAWS = 10000
 };
@@ -162,6 +207,7 @@ int main(void) {
         cmocka_unit_test(ceil_mode_makes_no_window_of_padding_alone),
         cmocka_unit_test(symbolic_lengths_change_between_runs),
         cmocka_unit_test(weights_stay_in_place_at_any_alignment),
+        cmocka_unit_test(scan_outputs_stack_afresh_in_each_run),
         cmocka_unit_test(random_draws_are_fresh_and_rightly_spread),
         cmocka_unit_test(multinomial_follows_its_odds),
     };

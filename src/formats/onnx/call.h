@@ -115,8 +115,4 @@ void isn_onnx_only(isn_onnx_call *call, const char *name, int32_t only);
 /* A list that was an attribute until opset `since` made it an input. NULL if it is absent. */
 isn_tensor *isn_onnx_moved_list(isn_onnx_call *call, const char *name, int64_t since, size_t input);
 
-/* ---- Sequences, which exist only while the model loads. ---- */
-
-bool isn_onnx_is_sequence(const isn_tensor *value);
-
 #endif

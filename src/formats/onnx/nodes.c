@@ -2,6 +2,7 @@
  */
 #include "base/limits.h"
 #include "formats/onnx/operators.h"
+#include "formats/onnx/sequence.h"
 #include "formats/onnx/tensor.h"
 
 #include <stdio.h>

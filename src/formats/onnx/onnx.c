@@ -2,6 +2,7 @@
 #include "formats/onnx/onnx.h"
 
 #include "formats/onnx/operators.h"
+#include "formats/onnx/sequence.h"
 #include "formats/onnx/tensor.h"
 
 enum {

@@ -1,6 +1,7 @@
 /* If, Loop and Scan. What a subgraph reads of the graphs around it becomes more inputs. */
 #include "formats/onnx/loop.h"
 #include "formats/onnx/operators.h"
+#include "formats/onnx/sequence.h"
 #include "ir/ops/control.h"
 
 typedef struct subgraph {
@@ -39,11 +40,14 @@ static isonn_status bind_input(subgraph *sub, size_t index, isn_tensor *value) {
 /* If an output is lost, so are the node's. */
 static isonn_status import_body(isn_onnx_call *call, subgraph *sub) {
     ISN_TRY(isn_onnx_import_subgraph(&sub->scope, &sub->message, &sub->outputs));
-    for (size_t i = 0; i < sub->message.outputs.count; i++) {
+    for (size_t i = 0; i < sub->message.outputs.count; i++)
         call->is_reported |= sub->outputs[i] == &sub->scope.importer->lost;
-        ISN_REQUIRE_SUPPORTED(!isn_onnx_is_sequence(sub->outputs[i]),
-                              "a subgraph cannot give a sequence");
-    }
+    return ISONN_OK;
+}
+
+static isonn_status check_is_tensor(const isn_tensor *value) {
+    ISN_REQUIRE_SUPPORTED(!value || !isn_onnx_is_sequence(value),
+                          "a sequence is not supported here");
     return ISONN_OK;
 }
 
@@ -128,6 +132,7 @@ static isonn_status call_branches(isn_onnx_call *call, choice *fork) {
         ISN_REQUIRE_VALID(type == fork->branches[1].outputs[output]->type,
                           "the branches give output %zu different types", output);
         for (size_t i = 0; i < 2; i++) {
+            ISN_TRY(check_is_tensor(fork->branches[i].outputs[output]));
             isn_onnx_add_result(fork->branches[i].scope.graph, fork->branches[i].outputs[output]);
             ISN_TRY(fork->branches[i].scope.graph->status);
         }
@@ -162,10 +167,14 @@ static isonn_status import_if(isn_onnx_call *call) {
 
 /* ---- Loop and Scan ---- */
 
+/* A Loop's first inputs are its limit and its condition. */
+#define LOOP_CONTROLS 2
+
 typedef struct iteration {
     isn_onnx_loop loop;
     isn_onnx_loop *batch_loop; /* around `loop`, in a Scan of opset 8 */
     subgraph body;
+    isn_tensor **states; /* of a Loop: first as it receives them, then as its body does */
     size_t state_count;
 } iteration;
 
@@ -178,31 +187,41 @@ static isonn_status capture_for_loop(void *context, isn_bytes name, isn_tensor *
     return isn_onnx_bind(&each->body.boundary, name, inner);
 }
 
+static bool carries_sequence(const iteration *each, size_t state) {
+    return each->states && state < each->state_count && isn_onnx_is_sequence(each->states[state]);
+}
+
 /* Takes the body's outputs from `first` on as the states and then the stacks, and ends the loop. */
 static isonn_status finish(iteration *each, size_t first, isn_tensor **results) {
     isn_onnx_loop *loop = &each->loop;
-    isn_tensor *const *outputs = each->body.outputs + first;
     const size_t count = each->body.message.outputs.count - first, first_stack = loop->count;
-    for (size_t i = 0; i < each->state_count; i++)
-        loop->values[ISN_ONNX_LOOP_FIRST_VALUE + i].next = outputs[i];
-    for (size_t i = each->state_count; i < count; i++) {
+    for (size_t i = 0, state = ISN_ONNX_LOOP_FIRST_VALUE; i < count; i++) {
+        isn_tensor *output = each->body.outputs[first + i];
+        if (carries_sequence(each, i))
+            ISN_TRY(isn_onnx_appended(each->states[i], output, &output));
+        ISN_TRY(check_is_tensor(output));
         isn_onnx_value_info info;
         ISN_TRY(read_info(&each->body, each->body.message.outputs.items[first + i], &info));
-        ISN_TRY(isn_onnx_loop_stack(loop, outputs[i], &info.shape));
+        if (i < each->state_count && !carries_sequence(each, i))
+            loop->values[state++].next = output;
+        else
+            ISN_TRY(isn_onnx_loop_stack(loop, output, &info.shape));
     }
     ISN_TRY(isn_onnx_loop_end(loop));
-    for (size_t i = 0; i < count; i++)
-        results[i] = loop->values[i < each->state_count ? ISN_ONNX_LOOP_FIRST_VALUE + i
-                                                        : first_stack + i - each->state_count]
-                         .result;
+    for (size_t i = 0, state = ISN_ONNX_LOOP_FIRST_VALUE, stack = first_stack; i < count; i++) {
+        const bool is_state = i < each->state_count && !carries_sequence(each, i);
+        results[i] = loop->values[is_state ? state++ : stack++].result;
+        if (carries_sequence(each, i))
+            ISN_TRY(isn_onnx_stacked_sequence(loop->call, results[i], &results[i]));
+    }
     return ISONN_OK;
 }
 
 static isonn_status check_counts(const isn_onnx_call *call, const iteration *each,
                                  size_t input_count, size_t extra_outputs) {
     const isn_onnx_graph *body = &each->body.message;
-    for (size_t i = call->input_count - (input_count - 2 * extra_outputs); i < call->input_count;
-         i++)
+    for (size_t i = call->input_count - (input_count - LOOP_CONTROLS * extra_outputs);
+         i < call->input_count; i++)
         ISN_REQUIRE_VALID(call->inputs[i], "input %zu is missing", i);
     ISN_REQUIRE_VALID(body->inputs.count == input_count, "its body has %zu inputs, not %zu",
                       body->inputs.count, input_count);
@@ -213,29 +232,43 @@ static isonn_status check_counts(const isn_onnx_call *call, const iteration *eac
     return ISONN_OK;
 }
 
+/* A Loop's state may change its dimensions from step to step. */
+static isonn_status open_state(iteration *each, size_t index) {
+    isn_tensor **state = &each->states[index];
+    const size_t input = index + LOOP_CONTROLS;
+    if (isn_onnx_is_sequence(*state)) {
+        ISN_TRY(isn_onnx_open_sequence(each->loop.call, *state, state));
+        return bind_input(&each->body, input, *state);
+    }
+    isn_onnx_value_info info;
+    ISN_TRY(read_info(&each->body, each->body.message.inputs.items[input], &info));
+    *state = isn_onnx_loop_carry(&each->loop, *state);
+    const int rank = (*state)->shape.rank;
+    (*state)->shape =
+        isn_shape_unknown(isn_dim_compatible(rank, info.shape.rank) ? rank : ISONN_UNKNOWN);
+    return bind_input(&each->body, input, *state);
+}
+
 static isonn_status import_loop(isn_onnx_call *call) {
     const isn_onnx_attribute *attribute = isn_onnx_required(call, "body", ISN_ONNX_GRAPH);
     if (call->graph->status != ISONN_OK)
         return check_only(call, attribute);
-    iteration each = {.state_count = ISN_MAX(call->input_count, 2) - 2};
+    iteration each = {.states = call->inputs + LOOP_CONTROLS,
+                      .state_count = ISN_MAX(call->input_count, LOOP_CONTROLS) - LOOP_CONTROLS};
+    for (size_t i = 0; i < LOOP_CONTROLS; i++)
+        ISN_TRY(check_is_tensor(call->inputs[i]));
     isn_onnx_loop *loop = &each.loop;
     ISN_TRY(decode(call, attribute, &each.body));
-    ISN_TRY(check_counts(call, &each, each.state_count + 2, 1));
+    ISN_TRY(check_counts(call, &each, each.state_count + LOOP_CONTROLS, 1));
     ISN_TRY(isn_onnx_loop_begin(loop, call, call->graph, call->inputs[0], call->inputs[1]));
     open_scopes(call, &each.body, loop->body, capture_for_loop, &each);
     ISN_TRY(bind_input(&each.body, 0, loop->step));
     ISN_TRY(bind_input(&each.body, 1, loop->values[ISN_ONNX_LOOP_GOES_ON].current));
-    for (size_t i = 2; i < call->input_count; i++) {
-        isn_onnx_value_info info;
-        ISN_TRY(read_info(&each.body, each.body.message.inputs.items[i], &info));
-        isn_tensor *state = isn_onnx_loop_carry(loop, call->inputs[i]);
-        const int rank = state->shape.rank;
-        state->shape =
-            isn_shape_unknown(isn_dim_compatible(rank, info.shape.rank) ? rank : ISONN_UNKNOWN);
-        ISN_TRY(bind_input(&each.body, i, state));
-    }
+    for (size_t i = 0; i < each.state_count; i++)
+        ISN_TRY(open_state(&each, i));
     ISN_TRY(import_body(call, &each.body));
     ISN_TRY(stop_if_lost(call));
+    ISN_TRY(check_is_tensor(each.body.outputs[0]));
     loop->values[ISN_ONNX_LOOP_GOES_ON].next = isn_onnx_scalar(loop->body, each.body.outputs[0]);
     return finish(&each, 1, call->outputs);
 }
@@ -329,7 +362,8 @@ static isonn_status import_scan(isn_onnx_call *call) {
                       : run_scan(call, &each, &attrs, call->graph, call->inputs);
 }
 
-const isn_onnx_operator isn_onnx_control_operators[] = {{"If", import_if, 1, 1},
-                                                        {"Loop", import_loop, 0, ISN_ANY_COUNT},
-                                                        {"Scan", import_scan, 0, ISN_ANY_COUNT},
-                                                        {0}};
+const isn_onnx_operator isn_onnx_control_operators[] = {
+    {"If", import_if, 1, 1},
+    {"Loop", import_loop, 0, ISN_ANY_COUNT, .flags = ISN_ONNX_SEES_SEQUENCES},
+    {"Scan", import_scan, 0, ISN_ANY_COUNT},
+    {0}};

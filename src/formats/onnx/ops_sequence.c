@@ -1,5 +1,6 @@
-/* Sequences whose lengths and positions are known when the model loads. They leave no nodes. */
+/* Sequences: lists that are known when the model loads, or the rows that a Loop has stacked. */
 #include "formats/onnx/operators.h"
+#include "formats/onnx/sequence.h"
 
 enum {
     LONGEST_SEQUENCE = 1 << 16
@@ -9,6 +10,8 @@ typedef struct sequence {
     isn_tensor handle; /* what scopes hold; it is in no graph */
     size_t count;
     isn_tensor **items;
+    const isn_tensor *opened; /* in a loop's body: the unseen part that comes before the items */
+    isn_tensor *stack;        /* in place of items */
 } sequence;
 
 static const char sequence_name[] = "a sequence";
@@ -23,20 +26,59 @@ static isonn_status create(isn_onnx_call *call, size_t count, isn_tensor ***item
     ISN_ONNX_SUPPORTED(call, count <= LONGEST_SEQUENCE,
                        "a sequence is past the limit of %d tensors", LONGEST_SEQUENCE);
     importer->expanded_bytes += count * sizeof(isn_tensor *);
-    sequence *made = ISN_REGION_NEW(&importer->region, sequence, 1);
-    *items = ISN_REGION_NEW(&importer->region, isn_tensor *, count);
-    if (!made || !*items)
-        return ISONN_ERROR_MEMORY;
-    *made = (sequence){{.name = sequence_name, .shape = {.rank = ISONN_UNKNOWN}}, count, *items};
-    return isn_onnx_return(call, &made->handle);
+    ISN_TRY(isn_onnx_stacked_sequence(call, NULL, &call->outputs[0]));
+    sequence *made = (sequence *)call->outputs[0];
+    made->count = count;
+    made->items = *items = ISN_REGION_NEW(&importer->region, isn_tensor *, count);
+    return *items ? ISONN_OK : ISONN_ERROR_MEMORY;
 }
 
-static isonn_status first_input(isn_onnx_call *call, const sequence **input) {
+#define ONLY_APPENDS                                                                               \
+    "a sequence that a Loop carries is not supported, unless it starts empty and each step only "  \
+    "appends one tensor"
+
+isonn_status isn_onnx_open_sequence(isn_onnx_call *call, const isn_tensor *initial,
+                                    isn_tensor **opened) {
+    const sequence *start = (const sequence *)initial;
+    ISN_REQUIRE_SUPPORTED(start->count == 0 && !start->opened && !start->stack, ONLY_APPENDS);
+    ISN_TRY(isn_onnx_stacked_sequence(call, NULL, opened));
+    ((sequence *)*opened)->opened = *opened;
+    return ISONN_OK;
+}
+
+isonn_status isn_onnx_appended(const isn_tensor *opened, const isn_tensor *next, isn_tensor **row) {
+    const sequence *grown = (const sequence *)next;
+    ISN_REQUIRE_SUPPORTED(
+        isn_onnx_is_sequence(next) && grown->opened == opened && grown->count == 1, ONLY_APPENDS);
+    *row = grown->items[0];
+    return ISONN_OK;
+}
+
+isonn_status isn_onnx_stacked_sequence(isn_onnx_call *call, isn_tensor *stack, isn_tensor **rows) {
+    sequence *made = ISN_REGION_NEW(&call->scope->importer->region, sequence, 1);
+    if (!made)
+        return ISONN_ERROR_MEMORY;
+    *made = (sequence){{.name = sequence_name, .shape = {.rank = ISONN_UNKNOWN}}, .stack = stack};
+    *rows = &made->handle;
+    return ISONN_OK;
+}
+
+/* What an operator does with its sequence. */
+typedef enum usage {
+    READS,
+    APPENDS,
+    CHANGES
+} usage;
+
+static isonn_status first_input(isn_onnx_call *call, usage use, const sequence **input) {
     ISN_ONNX_VALID(call, isn_onnx_is_sequence(call->inputs[0]), "input 0 must be a sequence");
     for (size_t i = 1; i < call->input_count; i++)
         ISN_REQUIRE_VALID(!call->inputs[i] || !isn_onnx_is_sequence(call->inputs[i]),
                           "input %zu must be a tensor", i);
     *input = (const sequence *)call->inputs[0];
+    ISN_REQUIRE_SUPPORTED(!(*input)->opened || use == APPENDS, ONLY_APPENDS);
+    ISN_REQUIRE_SUPPORTED(!(*input)->stack || use == READS,
+                          "changes to a sequence that a Loop has built are not supported");
     return ISONN_OK;
 }
 
@@ -68,9 +110,10 @@ static isonn_status import_insert(isn_onnx_call *call) {
     const sequence *old;
     isn_tensor **items;
     size_t place;
-    ISN_TRY(first_input(call, &old));
+    ISN_TRY(first_input(call, call->inputs[2] ? CHANGES : APPENDS, &old));
     ISN_TRY(position(call, 2, old->count, old->count + 1, &place));
     ISN_TRY(create(call, old->count + 1, &items));
+    ((sequence *)call->outputs[0])->opened = old->opened;
     for (size_t i = 0; i <= old->count; i++)
         items[i] = i == place ? call->inputs[1] : old->items[i - (i > place)];
     return ISONN_OK;
@@ -80,7 +123,7 @@ static isonn_status import_erase(isn_onnx_call *call) {
     const sequence *old;
     isn_tensor **items;
     size_t place;
-    ISN_TRY(first_input(call, &old));
+    ISN_TRY(first_input(call, CHANGES, &old));
     ISN_TRY(position(call, 1, old->count, old->count, &place));
     ISN_TRY(create(call, old->count - 1, &items));
     for (size_t i = 0; i + 1 < old->count; i++)
@@ -91,15 +134,36 @@ static isonn_status import_erase(isn_onnx_call *call) {
 static isonn_status import_at(isn_onnx_call *call) {
     const sequence *input;
     size_t place;
-    ISN_TRY(first_input(call, &input));
+    ISN_TRY(first_input(call, READS, &input));
+    if (input->stack)
+        return isn_onnx_return(call, isn_emit_gather(call->graph, input->stack,
+                                                     isn_onnx_scalar(call->graph, call->inputs[1]),
+                                                     0, NULL));
     ISN_TRY(position(call, 1, input->count, input->count, &place));
     return isn_onnx_return(call, input->items[place]);
 }
 
 static isonn_status import_length(isn_onnx_call *call) {
     const sequence *input;
-    ISN_TRY(first_input(call, &input));
+    ISN_TRY(first_input(call, READS, &input));
+    if (input->stack)
+        return isn_onnx_return(
+            call, isn_onnx_scalar(call->graph, isn_emit_dim(call->graph, input->stack, 0)));
     return isn_onnx_return(call, isn_emit_scalar(call->graph, ISONN_INT64, (double)input->count));
+}
+
+static isonn_status join_rows(isn_onnx_call *call, isn_tensor *stack, int axis, bool adds_axis) {
+    isn_graph *graph = call->graph;
+    int rank;
+    ISN_TRY(isn_onnx_rank(call, stack, "the sequence's tensors", &rank));
+    ISN_TRY(isn_resolve_axis(axis, adds_axis ? rank : rank - 1, &axis));
+    isn_tensor *y = isn_onnx_move_axis(graph, stack, rank, 0, axis);
+    if (adds_axis)
+        return isn_onnx_return(call, y);
+    isn_tensor *shape = ISN_ONNX_JOIN(graph, isn_emit_dims(graph, y, 0, axis),
+                                      isn_onnx_extent(graph, y, axis, axis + 2),
+                                      isn_emit_dims(graph, y, axis + 2, INT64_MAX));
+    return isn_onnx_return(call, isn_emit_reshape(graph, y, shape, NULL));
 }
 
 static isonn_status import_concat(isn_onnx_call *call) {
@@ -107,7 +171,9 @@ static isonn_status import_concat(isn_onnx_call *call) {
     const int32_t axis = isn_onnx_int(call, "axis", 0);
     const bool stacks = isn_onnx_flag(call, "new_axis", false);
     const sequence *input;
-    ISN_TRY(first_input(call, &input));
+    ISN_TRY(first_input(call, READS, &input));
+    if (input->stack)
+        return join_rows(call, input->stack, axis, stacks);
     isn_tensor **parts = ISN_REGION_NEW(&call->region, isn_tensor *, input->count);
     if (!parts)
         return ISONN_ERROR_MEMORY;
