@@ -8,6 +8,7 @@ The tests give every operand as an input of fixed shape, which real models do no
 in other forms:
   constant  all inputs but the first are initializers
   open      every dimension of the first input is symbolic
+  unranked  the first input has no declared shape
   lost      the inputs come from an unknown operator, which must be the only problem reported
 """
 
@@ -29,9 +30,9 @@ from onnx import TensorProto, helper, numpy_helper
 
 DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
 SUITES = ("node", "simple", "pytorch-converted", "pytorch-operator")
-FORMS = ("published", "constant", "open", "lost")
+FORMS = ("published", "constant", "open", "unranked", "lost")
 RANDOM_DRAWS = re.compile(r"test_(bernoulli.*|training_dropout(_default)?(_mask)?)$")
-NAMED_REFUSAL = re.compile(r"(is|are) not supported|must be (known|constant)")
+NAMED_REFUSAL = re.compile(r"(is|are) not supported|must be (known|constant|matrices)")
 LEAST_NODE_TESTS = 1500
 
 
@@ -59,6 +60,9 @@ def reform(graph, inputs, form):
     if form == "open":
         for axis, dimension in enumerate(values[0].type.tensor_type.shape.dim):
             dimension.dim_param = f"axis{axis}"
+        return inputs
+    if form == "unranked":
+        values[0].type.tensor_type.ClearField("shape")
         return inputs
     graph.node.insert(0, helper.make_node("Unknown", [], [value.name for value in values]))
     del graph.input[:]

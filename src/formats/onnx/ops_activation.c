@@ -159,7 +159,7 @@ static isonn_status import_softmax(isn_onnx_call *call) {
     int axis = isn_onnx_int(call, "axis", flattens ? 1 : -1);
     isn_graph *graph = call->graph;
     isn_tensor *input = call->inputs[0], *x = input;
-    if (x->shape.rank != ISONN_UNKNOWN)
+    if (x->shape.rank != ISONN_UNKNOWN || call->variant == ISN_OP_ARG_MAX)
         ISN_TRY(isn_onnx_axis(call, axis, &axis));
     if (flattens && axis != -1 && axis != x->shape.rank - 1) {
         isn_tensor *leading = isn_emit_dims(graph, x, 0, axis);

@@ -90,6 +90,8 @@ static isonn_status import_trilu(isn_onnx_call *call) {
 
 static isonn_status import_one_hot(isn_onnx_call *call) {
     const int32_t axis = isn_onnx_int(call, "axis", -1);
+    int rank;
+    ISN_TRY(isn_onnx_rank(call, call->inputs[0], "the indices", &rank));
     isn_graph *graph = call->graph;
     isn_tensor *indices = isn_emit_cast(graph, call->inputs[0], ISONN_INT64);
     isn_tensor *depth = isn_onnx_scalar(graph, isn_emit_cast(graph, call->inputs[1], ISONN_INT64));

@@ -6,10 +6,19 @@
 /* MeanVarianceNormalization adds this to the deviation. */
 #define DEVIATION_EPSILON 1e-9
 
-static isonn_status rank_with_channels(isn_onnx_call *call, int *rank) {
-    ISN_TRY(isn_onnx_rank(call, call->inputs[0], "the input", rank));
-    ISN_REQUIRE_VALID(*rank >= 2, "the input has rank %d, and so no channels", *rank);
-    return ISONN_OK;
+/* x with its channels last. If its rank is open, the axes after the channels become one. */
+static isn_tensor *with_channels_last(isn_graph *graph, isn_tensor *x) {
+    if (x->shape.rank == ISONN_UNKNOWN)
+        return isn_onnx_channels_last(graph, ISN_ONNX_REGROUP(graph, x, 0, 0, -1), 3);
+    return x->shape.rank > 2 ? isn_onnx_channels_last(graph, x, x->shape.rank) : x;
+}
+
+/* The way back, to the layout of x. */
+static isn_tensor *laid_out_as(isn_graph *graph, isn_tensor *y, isn_tensor *x) {
+    if (x->shape.rank == ISONN_UNKNOWN)
+        return isn_emit_reshape(graph, isn_onnx_channels_first(graph, y, 3),
+                                isn_onnx_shape(graph, x), NULL);
+    return x->shape.rank > 2 ? isn_onnx_channels_first(graph, y, x->shape.rank) : y;
 }
 
 static isn_tensor *variance_about(isn_graph *graph, isn_tensor *x, isn_tensor *mean,
@@ -30,15 +39,13 @@ static isonn_status import_batch_norm(isn_onnx_call *call) {
     const bool trains = isn_onnx_flag(call, "training_mode", false);
     const bool is_per_channel = isn_onnx_flag(call, "spatial", true);
     isn_onnx_only(call, "is_test", 1);
-    int rank;
-    ISN_TRY(isn_onnx_rank(call, call->inputs[0], "the input", &rank));
     isn_graph *graph = call->graph;
-    const bool moves = is_per_channel && rank > 2;
-    isn_tensor *x = moves ? isn_onnx_channels_last(graph, call->inputs[0], rank) : call->inputs[0];
+    isn_tensor *x = is_per_channel ? with_channels_last(graph, call->inputs[0]) : call->inputs[0];
     for (size_t i = 1; i < call->input_count; i++)
         call->inputs[i] = isn_emit_cast(graph, call->inputs[i], x->type);
     isn_tensor *mean = call->inputs[3], *variance = call->inputs[4];
     if (trains) {
+        const int rank = call->inputs[0]->shape.rank == ISONN_UNKNOWN ? 3 : x->shape.rank;
         isn_tensor *axes =
             isn_emit_positions(graph, ISN_EMIT_INTEGERS(graph, ISN_MAX(rank - 1, 1)));
         mean = isn_onnx_reduce(graph, ISN_OP_MEAN, x, axes, false);
@@ -52,7 +59,7 @@ static isonn_status import_batch_norm(isn_onnx_call *call) {
     isn_tensor *offset =
         isn_onnx_binary(graph, ISN_OP_SUB, call->inputs[2], isn_onnx_multiply(graph, mean, factor));
     isn_tensor *y = isn_onnx_add(graph, isn_onnx_multiply(graph, x, factor), offset);
-    return isn_onnx_return(call, moves ? isn_onnx_channels_first(graph, y, rank) : y);
+    return isn_onnx_return(call, is_per_channel ? laid_out_as(graph, y, call->inputs[0]) : y);
 }
 
 /* The variant says that it is GroupNormalization. */
@@ -62,12 +69,14 @@ static isonn_status import_instance_norm(isn_onnx_call *call) {
         attrs.groups = isn_onnx_positive(call, "num_groups");
         isn_onnx_type(call, "stash_type", ISONN_FLOAT32); /* the least precision; float32 serves */
     }
-    int rank;
-    ISN_TRY(rank_with_channels(call, &rank));
+    ISN_ONNX_VALID(call,
+                   call->inputs[0]->shape.rank >= 2 || call->inputs[0]->shape.rank == ISONN_UNKNOWN,
+                   "the input has no channels");
     isn_graph *graph = call->graph;
-    call->inputs[0] = isn_onnx_channels_last(graph, call->inputs[0], rank);
-    isn_tensor *y = isn_emit(graph, ISN_OP_INSTANCE_NORM, &attrs, call->inputs, 3, NULL);
-    return isn_onnx_return(call, isn_onnx_channels_first(graph, y, rank));
+    isn_tensor *x = with_channels_last(graph, call->inputs[0]);
+    isn_tensor *y = isn_emit(graph, ISN_OP_INSTANCE_NORM, &attrs,
+                             ISN_TENSORS(x, call->inputs[1], call->inputs[2]), NULL);
+    return isn_onnx_return(call, laid_out_as(graph, y, call->inputs[0]));
 }
 
 static isonn_status import_layer_norm(isn_onnx_call *call) {
@@ -106,12 +115,13 @@ static isonn_status import_local_response(isn_onnx_call *call) {
     attrs.bias = isn_onnx_float(call, "bias", 1);
     attrs.alpha = isn_onnx_float(call, "alpha", 1e-4F) / (float)size;
     attrs.beta = isn_onnx_float(call, "beta", 0.75F);
-    int rank;
-    ISN_TRY(rank_with_channels(call, &rank));
+    ISN_ONNX_VALID(call,
+                   call->inputs[0]->shape.rank >= 2 || call->inputs[0]->shape.rank == ISONN_UNKNOWN,
+                   "the input has no channels");
     isn_graph *graph = call->graph;
-    isn_tensor *x = isn_onnx_channels_last(graph, call->inputs[0], rank);
+    isn_tensor *x = with_channels_last(graph, call->inputs[0]);
     isn_tensor *y = isn_emit(graph, ISN_OP_LOCAL_RESPONSE_NORM, &attrs, &x, 1, NULL);
-    return isn_onnx_return(call, isn_onnx_channels_first(graph, y, rank));
+    return isn_onnx_return(call, laid_out_as(graph, y, call->inputs[0]));
 }
 
 static isonn_status import_mean_variance(isn_onnx_call *call) {

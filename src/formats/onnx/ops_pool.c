@@ -62,16 +62,25 @@ static isonn_status import_lp_pool(isn_onnx_call *call) {
 static isonn_status import_global_pool(isn_onnx_call *call) {
     const isn_op op = (isn_op)call->variant;
     const int32_t power = op == ISN_OP_SUM ? isn_onnx_int(call, "p", 2) : 1;
-    int rank;
-    ISN_TRY(isn_onnx_rank(call, call->inputs[0], "the input", &rank));
-    ISN_REQUIRE_VALID(rank >= 2, "the input has rank %d, and so no channels", rank);
+    isn_tensor *x = call->inputs[0];
+    const bool is_open = x->shape.rank == ISONN_UNKNOWN;
+    const int rank = is_open ? 3 : x->shape.rank;
+    ISN_ONNX_VALID(call, rank >= 2, "the input has rank %d, and so no channels", rank);
     ISN_REQUIRE_VALID(power > 0, "p must be positive, not %" PRId32, power);
     isn_graph *graph = call->graph;
-    isn_tensor *y = isn_onnx_channels_last(graph, call->inputs[0], rank);
+    isn_tensor *y =
+        isn_onnx_channels_last(graph, is_open ? ISN_ONNX_REGROUP(graph, x, 0, 0, -1) : x, rank);
     y = op == ISN_OP_SUM ? magnitude_to(graph, y, power) : y;
     y = isn_onnx_reduce(graph, op, y, isn_onnx_spatial_axes(graph, rank), true);
     y = op == ISN_OP_SUM ? isn_onnx_with(graph, ISN_OP_POW, y, 1.0 / power) : y;
-    return isn_onnx_return(call, isn_onnx_channels_first(graph, y, rank));
+    y = isn_onnx_channels_first(graph, y, rank);
+    if (is_open) {
+        isn_tensor *ones = isn_onnx_filled(
+            graph, ISONN_INT64, 1, isn_onnx_shape(graph, isn_emit_dims(graph, x, 2, INT64_MAX)));
+        y = isn_emit_reshape(graph, y, ISN_ONNX_JOIN(graph, isn_emit_dims(graph, x, 0, 2), ones),
+                             NULL);
+    }
+    return isn_onnx_return(call, y);
 }
 
 /* The indices count within the shape that the window implies, and output_shape then pads that. */

@@ -143,8 +143,8 @@ isn_tensor *isn_onnx_quantize_by_range(isn_graph *graph, isn_tensor *x,
                                        isn_onnx_encoding *encoding) {
     isn_tensor *low = isn_onnx_reduce(graph, ISN_OP_REDUCE_MIN, x, NULL, false);
     isn_tensor *high = isn_onnx_reduce(graph, ISN_OP_REDUCE_MAX, x, NULL, false);
-    low = isn_onnx_with(graph, ISN_OP_MINIMUM, low, 0);
-    high = isn_onnx_with(graph, ISN_OP_MAXIMUM, high, 0);
+    low = isn_onnx_with(graph, ISN_OP_MINIMUM, isn_onnx_scalar(graph, low), 0);
+    high = isn_onnx_with(graph, ISN_OP_MAXIMUM, isn_onnx_scalar(graph, high), 0);
     isn_tensor *scale =
         isn_onnx_with(graph, ISN_OP_DIV, isn_onnx_binary(graph, ISN_OP_SUB, high, low), UINT8_MAX);
     scale = isn_onnx_where(graph, isn_onnx_with(graph, ISN_OP_NOT_EQUAL, scale, 0), scale, 1);
