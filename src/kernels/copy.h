@@ -13,6 +13,8 @@ typedef struct isn_copy_params {
 } isn_copy_params;
 
 isn_kernel isn_copy_kernel;
+/* The same where both arrays are dense, without the cost of a walk. */
+isn_kernel isn_copy_dense_kernel;
 
 /* The side of the squares that a transposition moves. */
 #define ISN_TRANSPOSE_TILE 16

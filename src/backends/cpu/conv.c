@@ -51,9 +51,22 @@ static isonn_status repeat_channels(isn_lowering *lowering, isn_layer *layer) {
     return ISONN_OK;
 }
 
+/* The kernels work along the width, so a picture one pixel wide is better taken as one line. */
+static void turn_column_into_line(isn_layer *layer) {
+    const isn_axis width = layer->width;
+    if (width.input > 1 || width.output > 1 || width.kernel > 1 || width.pad > 0)
+        return;
+    layer->width = layer->height;
+    layer->height = ISN_POINT_AXIS;
+    layer->view.size[2] = layer->view.size[1];
+    layer->view.stride[2] = layer->view.stride[1];
+    layer->view.size[1] = 1;
+}
+
 static isonn_status lower_conv(isn_lowering *lowering) {
     const isn_conv_geometry geometry = isn_conv_geometry_of(lowering->node);
     isn_layer layer = layer_of(lowering->node, &geometry);
+    turn_column_into_line(&layer);
     const bool is_depthwise =
         layer.view.size[3] == 1 && layer.view.groups > 1 &&
         layer.view.channels < lowering->cpu->vectors->lanes &&

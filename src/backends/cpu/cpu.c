@@ -91,8 +91,37 @@ static isn_support supports(const isn_backend *backend, const isn_node *node) {
     return isn_type_is_float(node->outputs[0]->type) ? ISN_SUPPORT_APPROXIMATE : ISN_SUPPORT_EXACT;
 }
 
-static isonn_status lower(isn_backend *backend, const isn_partition *partition,
+static bool can_take_addend(const isn_node *node, const isn_node *user) {
+    return (node->op == ISN_OP_CONV || node->op == ISN_OP_FULLY_CONNECTED) &&
+           user->op == ISN_OP_ADD && isn_cpu_is_f32(node->outputs[0]) &&
+           isn_tensor_sole_user(node->outputs[0]) == user;
+}
+
+/* A layer takes over the ADD that follows it, so it waits for a few nodes that make the addend. */
+static void bring_layers_to_their_adds(const isn_node **nodes, size_t count) {
+    const size_t farthest = 4;
+    for (size_t add = 1; add < count; add++) {
+        for (size_t back = 1; back <= ISN_MIN(add, farthest); back++) {
+            const isn_node *layer = nodes[add - back];
+            if (!can_take_addend(layer, nodes[add]))
+                continue;
+            memmove(nodes + add - back, nodes + add - back + 1, (back - 1) * sizeof *nodes);
+            nodes[add - 1] = layer;
+            break;
+        }
+    }
+}
+
+static isonn_status lower(isn_backend *backend, const isn_partition *given,
                           isn_schedule *schedule) {
+    const isn_node **nodes = isn_region_copy(isn_schedule_region(schedule), given->nodes,
+                                             given->node_count * sizeof *nodes);
+    if (!nodes)
+        return ISONN_ERROR_MEMORY;
+    bring_layers_to_their_adds(nodes, given->node_count);
+    isn_partition reordered = *given;
+    reordered.nodes = nodes;
+    const isn_partition *partition = &reordered;
     isn_lowering lowering = {.cpu = (isn_cpu *)backend,
                              .partition = partition,
                              .schedule = schedule,

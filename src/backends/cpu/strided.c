@@ -78,8 +78,8 @@ isonn_status isn_cpu_copy(isn_lowering *lowering, isn_slot source, isn_slot targ
         if (walk->axis[i].stride[0] == element && last->stride[1] == element)
             return add_transpose(lowering, source, target, walk, i, element_bytes);
     isn_copy_params params = {*walk, element_bytes};
-    if (walk->rank > 1 && last->stride[0] == element && last->stride[1] == element &&
-        last->size * element_bytes <= LONGEST_ITEM_BYTES) {
+    const bool has_dense_runs = last->stride[0] == element && last->stride[1] == element;
+    if (walk->rank > 1 && has_dense_runs && last->size * element_bytes <= LONGEST_ITEM_BYTES) {
         params.item_bytes *= last->size;
         params.walk.rank--;
     }
@@ -88,7 +88,8 @@ isonn_status isn_cpu_copy(isn_lowering *lowering, isn_slot source, isn_slot targ
     return isn_cpu_add_step(
         lowering,
         &(isn_step){.name = "copy",
-                    .kernel = isn_copy_kernel,
+                    .kernel =
+                        walk->rank == 1 && has_dense_runs ? isn_copy_dense_kernel : isn_copy_kernel,
                     .params = &params,
                     ISN_SLOTS(source, target),
                     .rows = rows,

@@ -29,6 +29,14 @@ int isn_copy_kernel(const void *params, const isn_call *call) {
     return ISN_KERNEL_OK;
 }
 
+int isn_copy_dense_kernel(const void *params, const isn_call *call) {
+    const size_t item_bytes = ((const isn_copy_params *)params)->item_bytes;
+    isn_copy_bytes((uint8_t *)call->buffers[1] + call->begin * item_bytes,
+                   (const uint8_t *)call->buffers[0] + call->begin * item_bytes,
+                   (call->end - call->begin) * item_bytes);
+    return ISN_KERNEL_OK;
+}
+
 typedef uint32_t quad __attribute__((vector_size(16)));
 
 ALWAYS_INLINE void transpose_quads(const uint8_t *source, ptrdiff_t source_stride, uint8_t *target,
