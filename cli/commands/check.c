@@ -107,8 +107,11 @@ static isonn_status place_graph(check *job, size_t index) {
     for (size_t i = 0; i < segment->schedule->step_count; i++) {
         const isn_scheduled_step *entry = &segment->schedule->steps[i];
         const isn_node *node = entry->step.node;
-        for (size_t k = 0; node && k <= entry->step.fused_nodes; k++, node = node->next)
+        for (size_t k = 0; node && k <= entry->step.fused_nodes; k++) {
             ISN_TRY(add_placement(job, (placement){index, node, entry->backend, entry->step.name}));
+            node = entry->step.nodes && k < entry->step.fused_nodes ? entry->step.nodes[k + 1]
+                                                                    : node->next;
+        }
     }
     return ISONN_OK;
 }

@@ -10,6 +10,7 @@
     ROW(cli_diff_command)                                                                          \
     ROW(cli_eval_command)                                                                          \
     ROW(cli_compile_command)                                                                       \
+    ROW(cli_devices_command)                                                                       \
     ROW(cli_help_command)
 
 #define DECLARE(command) extern const cli_command command;

@@ -21,6 +21,14 @@ const cli_option cli_program_options[] = {
      .minimum = 1, .maximum = ISN_MAX_THREADS},
     {"isa", CLI_TEXT, "NAME",
      "The highest CPU tier allowed, such as portable, avx2, avx512 or neon (default: the best)"},
+    {"device", CLI_TEXT, "DEVICE",
+     "For opencl: a number from \"isonn devices\", gpu, cpu, accelerator, or part of a name "
+     "(default: the best)"},
+    {"plugin", CLI_FILE, "FILE",
+     "A back-end plug-in, which is offered each node first. May be repeated"},
+    {"pin", CLI_TEXT, "OP=BACKEND",
+     "Runs an operator, or the node of that name, on that back end. May be repeated"},
+    {"float16", CLI_FLAG, NULL, "Lets a GPU compute float32 operators in float16"},
     {0},
 };
 
@@ -133,14 +141,44 @@ isonn_status cli_load_model(cli_call *call, const char *path, cli_session *sessi
     return cli_describe_model(call, session);
 }
 
-isonn_program_options cli_chosen_program_options(const cli_call *call) {
+static size_t count_of(const cli_call *call, const char *name) {
+    size_t count = 0;
+    while (cli_nth_text(call, name, count))
+        count++;
+    return count;
+}
+
+/* Whatever is missing, for lack of an "=" or of memory, the library refuses. */
+static void choose_plugins_and_pins(cli_call *call, isonn_program_options *options) {
+    options->plugin_count = count_of(call, "plugin");
+    options->pin_count = count_of(call, "pin");
+    const char **plugins = ISN_REGION_NEW(&call->region, const char *, options->plugin_count);
+    isonn_pin *pins = ISN_REGION_NEW(&call->region, isonn_pin, options->pin_count);
+    for (size_t i = 0; plugins && i < options->plugin_count; i++)
+        plugins[i] = cli_nth_text(call, "plugin", i);
+    for (size_t i = 0; pins && i < options->pin_count; i++) {
+        const char *text = cli_nth_text(call, "pin", i);
+        const char *sign = strrchr(text, '=');
+        if (sign)
+            pins[i] = (isonn_pin){isn_region_string(&call->region, text, (size_t)(sign - text)),
+                                  sign + 1};
+    }
+    options->plugins = plugins;
+    options->pins = pins;
+}
+
+isonn_program_options cli_chosen_program_options(cli_call *call) {
     static const char *const backends[] = {"cpu", "reference", "opencl"};
-    return (isonn_program_options){
+    isonn_program_options options = {
         .struct_size = sizeof(isonn_program_options),
         .backend = backends[cli_choice(call, "backend", 0)],
         .isa = cli_text(call, "isa", NULL),
         .threads = (int)cli_integer(call, "threads", 0),
+        .flags = cli_has(call, "float16") ? ISONN_ALLOW_FLOAT16 : 0,
+        .device = cli_text(call, "device", NULL),
     };
+    choose_plugins_and_pins(call, &options);
+    return options;
 }
 
 isonn_status cli_compile_model(cli_call *call, const isonn_program_options *options,

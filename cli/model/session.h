@@ -25,7 +25,7 @@ typedef struct cli_session {
 isonn_status cli_open_session(cli_call *call, const char *path, cli_session *session);
 
 isonn_status cli_load_model(cli_call *call, const char *path, cli_session *session);
-isonn_program_options cli_chosen_program_options(const cli_call *call);
+isonn_program_options cli_chosen_program_options(cli_call *call);
 isonn_status cli_compile_model(cli_call *call, const isonn_program_options *options,
                                cli_session *session);
 

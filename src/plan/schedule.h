@@ -30,9 +30,10 @@ typedef struct isn_slot {
 } isn_slot;
 
 typedef struct isn_step {
-    const char *name;     /* the kernel's, for profiles; it outlives the schedule */
-    const isn_node *node; /* the node to blame; of several fused nodes, the first */
-    size_t fused_nodes;   /* how many more nodes it does the work of */
+    const char *name;             /* the kernel's, for profiles; it outlives the schedule */
+    const isn_node *node;         /* the node to blame; of several fused nodes, the first */
+    size_t fused_nodes;           /* how many more nodes it does the work of */
+    const isn_node *const *nodes; /* all of them, if they may not follow `node` in the graph */
     /* A kernel that is not freestanding may also return an isonn_status, with the message set. */
     isn_kernel *kernel;
     const void *params; /* outlives the schedule, or lies in its region */

@@ -147,7 +147,14 @@ isonn_status isn_program_open_backends(isonn_program *program,
     }
     ISN_TRY(prefer(program, &backend_options, isn_builtin_backend()->name));
     ISN_TRY(prefer(program, &backend_options, "reference"));
-    return add_pins(program, options, &backend_options);
+    ISN_TRY(add_pins(program, options, &backend_options));
+    bool has_device = options->plugin_count > 0;
+    for (size_t i = 0; i < program->backend_count; i++)
+        has_device |= program->backends[i]->access != NULL;
+    ISN_REQUIRE_ARGUMENT(has_device || !(options->device || options->device_queue),
+                         "a device is given, but the %s back end has none: choose opencl too",
+                         chosen);
+    return ISONN_OK;
 }
 
 static bool has_floats(const isn_node *node) {

@@ -74,9 +74,21 @@ static void run_twice(test_layer *layer, isonn_execution *execution, const char 
     }
 }
 
+/* A layer of constants alone would be folded before any back end saw it. */
+static void make_constants_inputs(test_layer *layer) {
+    const isn_node *node = layer->graph->first;
+    for (size_t i = 0; i < node->input_count; i++) {
+        layer->values[node->inputs[i]->id] = (void *)node->inputs[i]->data;
+        node->inputs[i]->data = NULL;
+        isn_graph_add_input(layer->graph, node->inputs[i]);
+    }
+}
+
 static bool check_layer(const test_layer_kind *kind, uint64_t seed) {
     test_layer layer;
     layer_open(&layer, kind, seed);
+    if (layer.graph->input_count == 0)
+        make_constants_inputs(&layer);
     isonn_model *model = NULL;
     isonn_program *program = NULL;
     isonn_execution *execution = NULL;

@@ -15,14 +15,6 @@ isonn_status isn_opencl_list_devices(isn_opencl_device_info devices[ISN_OPENCL_M
     return fail();
 }
 
-isonn_status isn_opencl_choose_device(const isn_opencl_device_info *devices, size_t count,
-                                      const char *wanted, size_t *chosen) {
-    (void)devices;
-    (void)wanted;
-    *chosen = count;
-    return fail();
-}
-
 isonn_status isn_opencl_backend_create(const isn_backend_options *options, isn_backend **backend) {
     (void)options;
     *backend = NULL;

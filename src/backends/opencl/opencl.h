@@ -1,4 +1,4 @@
-/* The OpenCL back end. In a build without OpenCL's headers, each function here says so. */
+/* The OpenCL back end. In a build without OpenCL's headers, listing and creating say so. */
 #ifndef ISN_BACKENDS_OPENCL_OPENCL_H
 #define ISN_BACKENDS_OPENCL_OPENCL_H
 
