@@ -34,7 +34,7 @@ const char *cli_setting_text(cli_call *call, const cli_session *session) {
                       tier ? tier : "", tier ? ")" : "", threads, cli_plural((size_t)threads));
 }
 
-void cli_describe_setting(cli_json *json, const cli_call *call, const cli_session *session) {
+void cli_describe_setting(cli_json *json, cli_call *call, const cli_session *session) {
     const isonn_program_options options = cli_chosen_program_options(call);
     cli_json_text(json, "model", session->path);
     cli_json_text(json, "backend", options.backend);

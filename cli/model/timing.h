@@ -13,6 +13,6 @@ double cli_median(double *values, size_t count);
 /* Where the session runs: "cpu (avx2), 2 threads". NULL when memory runs out. */
 const char *cli_setting_text(cli_call *call, const cli_session *session);
 /* The same as members of an open object, with the model's path. */
-void cli_describe_setting(cli_json *json, const cli_call *call, const cli_session *session);
+void cli_describe_setting(cli_json *json, cli_call *call, const cli_session *session);
 
 #endif

@@ -66,6 +66,19 @@ static void build_separable(test_layer *layer) {
         emit_residual(layer, x);
 }
 
+/* An inverted residual block, up to the next one's widening layer. */
+static void build_bottleneck(test_layer *layer) {
+    const int32_t channels = 4 * layer_int(layer, 1, layer_one_in(layer, 2) ? 10 : 150);
+    isn_tensor *x =
+        emit_conv(layer, picture(layer, channels > 40 ? 7 : 25, channels), 3, channels, channels);
+    x = emit_conv(layer, x, 1, 1, 4 * layer_int(layer, 1, 40));
+    if (layer_one_in(layer, 2))
+        x = emit_residual(layer, x);
+    emit_conv(layer, x, 1, 1, 4 * layer_int(layer, 1, channels > 40 ? 300 : 20));
+    if (layer_one_in(layer, 2))
+        emit_plain(layer, ISN_OP_ABS, x, NULL);
+}
+
 static void build_ending(test_layer *layer) {
     isn_tensor *y = emit_conv(layer, picture(layer, 6, 16), 1, 1, layer_channels(layer, 24));
     if (layer_one_in(layer, 2))
@@ -112,6 +125,11 @@ static void build_large_conv(test_layer *layer) {
 }
 
 const test_layer_kind fused_layer_kinds[] = {
-    {"separable", build_separable}, {"ending", build_ending},         {"branches", build_branches},
-    {"planes", build_planes},       {"large_conv", build_large_conv}, {0},
+    {"separable", build_separable},
+    {"bottleneck", build_bottleneck},
+    {"ending", build_ending},
+    {"branches", build_branches},
+    {"planes", build_planes},
+    {"large_conv", build_large_conv},
+    {0},
 };

@@ -5,7 +5,7 @@
 
 #include "backends/opencl/backend.h"
 
-#define ISN_CL_MAX_OPERANDS 8
+#define ISN_CL_MAX_OPERANDS 11
 
 /* Memory on the device: a constant, or a part of the arena. */
 typedef struct isn_cl_value {

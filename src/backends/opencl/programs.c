@@ -35,12 +35,15 @@ void isn_cl_cache_key(const isn_cl_device *device, const char *subject,
 
 /* The files that a kernel's own follows, after those that all of them follow. */
 static const struct {
-    const char *kernel, *files[5];
+    const char *kernel, *files[6];
 } preludes[] = {
     {"gemm_direct", {"activation.cl", "finish.cl", "gemm.cl"}},
     {"gemm_tiled", {"activation.cl", "finish.cl", "gemm.cl"}},
     {"gemm_matrix", {"activation.cl", "finish.cl", "gemm.cl"}},
-    {"gemm_separable", {"activation.cl", "finish.cl", "gemm.cl", "depthwise_sums.cl"}},
+    {"gemm_separable",
+     {"activation.cl", "finish.cl", "gemm.cl", "depthwise_sums.cl", "separable_rows.cl"}},
+    {"bottleneck",
+     {"activation.cl", "finish.cl", "gemm.cl", "depthwise_sums.cl", "separable_rows.cl"}},
     {"depthwise", {"activation.cl", "finish.cl", "depthwise_sums.cl"}},
     {"pack", {"activation.cl", "finish.cl"}},
     {"unary", {"activation.cl"}},

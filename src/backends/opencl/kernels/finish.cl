@@ -71,7 +71,8 @@ INLINE int4 layer_result(const isn_cl_finish *p, global const channel_quad *chan
                   requantize(p, sums.w, multiplier.w, exponent.w));
 }
 
-INLINE void finish(const isn_cl_finish *p, const destination *to, sum4 sums, uint quad, uint offset,
+/* The same for integers. It returns them, if they are aligned. */
+INLINE int4 finish(const isn_cl_finish *p, const destination *to, sum4 sums, uint quad, uint offset,
                    uint count) {
     int4 v = layer_result(p, to->channels + quad, sums);
 #if FORMAT == ISN_CL_BYTE
@@ -84,12 +85,13 @@ INLINE void finish(const isn_cl_finish *p, const destination *to, sum4 sums, uin
 #endif
     if (IS_ALIGNED) {
         store4(to->y + offset, encode4(v), true, 4);
-        return;
+        return v;
     }
     if (p->dequantizes)
         v = as_int4(convert_float4(v - p->zero) * p->scale);
     for (uint i = 0; i < min(count, 4U); i++, v = v.yzwx)
         store_integer((global uchar *)to->y, p->y_bytes, offset + i, v.x);
+    return 0;
 }
 
 #endif

@@ -22,7 +22,7 @@
 #define ISN_CL_MAX_RANK 8
 #define ISN_CL_VECTOR_BYTES 16
 #define ISN_CL_TRANSPOSE_TILE 32
-/* The local memory in which gemm_separable keeps its rows, each with a spare vector. */
+/* The local memory in which separable layers keep their rows, each with a spare vector. */
 #define ISN_CL_SEPARABLE_VECTORS 2040
 /* Packed weights are [word of depth][column], padded with zeros to multiples of these. */
 #define ISN_CL_WEIGHT_COLUMNS 32
@@ -164,6 +164,12 @@ typedef struct isn_cl_separable {
     isn_cl_gemm product;
     isn_cl_depthwise depthwise;
 } isn_cl_separable;
+
+/* The same, and a second pointwise convolution that reads the first. */
+typedef struct isn_cl_bottleneck {
+    isn_cl_separable first;
+    isn_cl_gemm second;
+} isn_cl_bottleneck;
 
 enum isn_cl_conversion {
     ISN_CL_CAST,

@@ -75,32 +75,30 @@ static isn_cl_phase_axis split_into_phases(isn_window_axis *axis,
     return phases;
 }
 
-/* `first` is the depthwise convolution that the node reads, if it has been deferred. */
-static void add_conv(isn_cl_lowering *lowering, const isn_node *node,
-                     const isn_cl_deferred *first) {
-    const isn_conv_attrs *attrs = node->attrs;
+static bool reads_own_pixel(const isn_window_axis *axis) {
+    return axis->kernel == 1 && axis->stride == 1 && !axis->pad_before &&
+           axis->output == axis->input;
+}
+
+bool isn_cl_is_pointwise(const isn_node *node) {
+    if (node->op != ISN_OP_CONV)
+        return false;
+    const isn_conv_geometry geometry = isn_conv_geometry_of(node);
+    return geometry.groups == 1 && reads_own_pixel(&geometry.window.height) &&
+           reads_own_pixel(&geometry.window.width);
+}
+
+isn_cl_product isn_cl_conv_product(isn_cl_lowering *lowering, const isn_node *node) {
     const isn_tensor *x = node->inputs[0];
     isn_conv_geometry geometry = isn_conv_geometry_of(node);
     isn_window_geometry *window = &geometry.window;
     const isn_cl_filter filter = filter_of(lowering->backend, node, &geometry);
     const uint32_t pixels = (uint32_t)(window->height.input * window->width.input);
-    const uint32_t entry = pixels * (uint32_t)window->input_channels;
     isn_cl_product product = {.groups = filter.groups,
-                              .x = first ? NULL : isn_cl_input(lowering, x),
                               .weights = isn_cl_pack_known(lowering, node, &filter),
-                              .clamp = attrs->clamp,
-                              .depthwise = first};
-    if (attrs->input_quantization != ISN_INPUT_STAYS_FLOAT)
-        product.x =
-            isn_cl_round_to_steps(lowering, (int)filter.format, product.x, (size_t)window->batch,
-                                  entry, attrs->input_quantization == ISN_INPUT_ASYMMETRIC);
-    if (filter.is_depthwise) {
-        isn_cl_deferred deferred;
-        const isn_node *pointwise = isn_cl_add_depthwise(lowering, node, &product, &deferred);
-        if (pointwise)
-            add_conv(lowering, pointwise, &deferred);
-        return;
-    }
+                              .clamp = ((const isn_conv_attrs *)node->attrs)->clamp};
+    if (filter.is_depthwise)
+        return product;
     isn_cl_gemm *params = &product.params;
     if (node->op == ISN_OP_TRANSPOSE_CONV) {
         params->phase_height = split_into_phases(&window->height, &filter.height);
@@ -114,16 +112,34 @@ static void add_conv(isn_cl_lowering *lowering, const isn_node *node,
     params->height = isn_cl_axis_of(&window->height);
     params->width = isn_cl_axis_of(&window->width);
     params->channels = isn_cl_divide_by(filter.channels);
-    params->x_batch_stride = entry;
+    params->x_batch_stride = pixels * (uint32_t)window->input_channels;
     params->x_pixel_stride = is_planar ? 1 : (uint32_t)window->input_channels;
     params->x_channel_stride = is_planar ? pixels : 1;
     params->x_group_stride = (uint32_t)filter.channels;
     params->y_pixel_stride = (uint32_t)window->output_channels;
-    isn_cl_add_product(lowering, node, &product);
+    return product;
 }
 
 static void lower(isn_cl_lowering *lowering, const isn_node *node) {
-    add_conv(lowering, node, NULL);
+    const int32_t quantization = ((const isn_conv_attrs *)node->attrs)->input_quantization;
+    const isn_tensor *x = node->inputs[0];
+    const size_t batch = (size_t)x->shape.dim[0];
+    const isn_conv_geometry geometry = isn_conv_geometry_of(node);
+    isn_cl_product product = isn_cl_conv_product(lowering, node);
+    product.x = isn_cl_input(lowering, x);
+    if (quantization != ISN_INPUT_STAYS_FLOAT)
+        product.x = isn_cl_round_to_steps(lowering, isn_cl_format(lowering->backend, x->type),
+                                          product.x, batch, isn_tensor_elements(x) / batch,
+                                          quantization == ISN_INPUT_ASYMMETRIC);
+    isn_cl_deferred deferred;
+    if (is_depthwise(node, &geometry)) {
+        node = isn_cl_add_depthwise(lowering, node, &product, &deferred);
+        if (!node)
+            return;
+        product = isn_cl_conv_product(lowering, node);
+        product.depthwise = &deferred;
+    }
+    isn_cl_add_product(lowering, node, &product);
 }
 
 const isn_cl_operator isn_cl_conv = {accepts, lower};

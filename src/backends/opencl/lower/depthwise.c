@@ -49,17 +49,12 @@ static void add_tiles(isn_cl_lowering *lowering, const isn_cl_depthwise *params,
     }
 }
 
-static bool reads_own_pixel(const isn_window_axis *axis) {
-    return axis->kernel == 1 && axis->stride == 1 && !axis->pad_before &&
-           axis->output == axis->input;
-}
-
 static const isn_node *pointwise_after(const isn_cl_lowering *lowering, const isn_node *node) {
     const isn_cl_backend *backend = lowering->backend;
     const isn_tensor *y = node->outputs[0];
     const isn_node *next = isn_cl_sole_user(lowering, y);
     const size_t elements = isn_tensor_elements(y);
-    if (!backend->specializes || !next || next->op != ISN_OP_CONV || next->inputs[0] != y ||
+    if (!backend->specializes || !next || !isn_cl_is_pointwise(next) || next->inputs[0] != y ||
         next->rounding != node->rounding || y->type != node->inputs[0]->type ||
         ((const isn_conv_attrs *)next->attrs)->input_quantization != ISN_INPUT_STAYS_FLOAT ||
         elements > (size_t)backend->device->info.compute_units * SEPARABLE_ELEMENTS_PER_UNIT)
@@ -73,9 +68,7 @@ static const isn_node *pointwise_after(const isn_cl_lowering *lowering, const is
         (size_t)geometry.window.output_channels,
         isn_divide_up(channels * isn_cl_element_bytes(backend, y->type), ISN_CL_VECTOR_BYTES),
         true};
-    const bool is_pointwise = geometry.groups == 1 && reads_own_pixel(&geometry.window.height) &&
-                              reads_own_pixel(&geometry.window.width);
-    return is_pointwise && channels % 4 == 0 && shape.columns <= MAX_SEPARABLE_COLUMNS &&
+    return channels % 4 == 0 && shape.columns <= MAX_SEPARABLE_COLUMNS &&
                    shape.format != ISN_CL_SHORT && next->outputs[0]->type == y->type &&
                    isn_cl_has_tile(backend, &shape)
                ? next

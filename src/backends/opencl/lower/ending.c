@@ -187,6 +187,7 @@ isn_cl_ending isn_cl_end_layer(isn_cl_lowering *lowering, const isn_node *node, 
         f.ending.table = isn_cl_upload(lowering, f.table, table_size(&f));
     isn_cl_release(lowering, f.table);
     f.ending.y = isn_cl_output(lowering, f.y);
+    f.ending.result = f.y;
     return f.ending;
 }
 

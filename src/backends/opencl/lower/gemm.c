@@ -37,12 +37,12 @@ static void add_launch(isn_cl_lowering *lowering, int format, const isn_cl_gemm 
     isn_cl_define_depthwise(lowering, &first->params);
 }
 
-void isn_cl_add_product(isn_cl_lowering *lowering, const isn_node *node,
-                        const isn_cl_product *product) {
+isn_cl_gemm isn_cl_gemm_of(const isn_cl_backend *backend, const isn_node *node,
+                           const isn_cl_product *product) {
     const isn_tensor *x = node->inputs[0];
     const isn_cl_weights *weights = &product->weights;
-    const int format = isn_cl_format(lowering->backend, x->type);
-    const size_t element_bytes = isn_cl_element_bytes(lowering->backend, x->type);
+    const int format = isn_cl_format(backend, x->type);
+    const size_t element_bytes = isn_cl_element_bytes(backend, x->type);
     isn_cl_gemm params = product->params;
     params.depth = params.height.kernel_size.divisor * params.width.kernel_size.divisor *
                    params.channels.divisor;
@@ -53,8 +53,20 @@ void isn_cl_add_product(isn_cl_lowering *lowering, const isn_node *node,
     const uint32_t zero = (uint32_t)isn_tensor_zero_point(x, 0);
     params.x_zero = format == ISN_CL_BYTE ? (uint8_t)zero * 0x01010101U : (uint16_t)zero * 0x10001U;
     params.x_flip = (uint32_t)isn_cl_flip_of(x->type) * 0x01010101U;
+    return params;
+}
+
+void isn_cl_add_product(isn_cl_lowering *lowering, const isn_node *node,
+                        const isn_cl_product *product) {
+    const isn_tensor *x = node->inputs[0];
+    const isn_cl_weights *weights = &product->weights;
+    const int format = isn_cl_format(lowering->backend, x->type);
+    const size_t element_bytes = isn_cl_element_bytes(lowering->backend, x->type);
+    isn_cl_gemm params = isn_cl_gemm_of(lowering->backend, node, product);
     const isn_cl_ending ending = isn_cl_end_layer(lowering, node, product->clamp, params.columns);
     params.finish = ending.params;
+    if (product->depthwise && isn_cl_add_bottleneck(lowering, node, product, &params, &ending))
+        return;
 
     add_launch(lowering, format, &params, product, &ending);
     isn_cl_define_ending(lowering, &ending);

@@ -50,6 +50,7 @@ typedef struct isn_cl_ending {
     isn_cl_finish params;
     int activation;
     isn_cl_value *addend, *table, *y;
+    const isn_tensor *result; /* whose value is `y` */
 } isn_cl_ending;
 
 /* `columns` is the number of output channels in one group. The first of these fuses nothing. */
@@ -79,6 +80,24 @@ typedef struct isn_cl_product {
 
 void isn_cl_add_product(isn_cl_lowering *lowering, const isn_node *node,
                         const isn_cl_product *product);
+
+/* The parameters whole, but for their finish. */
+isn_cl_gemm isn_cl_gemm_of(const isn_cl_backend *backend, const isn_node *node,
+                           const isn_cl_product *product);
+
+/* ---- conv.c ---- */
+
+/* Whether the node is a convolution of one group, in which a pixel depends on x's own alone. */
+bool isn_cl_is_pointwise(const isn_node *node);
+/* Packs the weights, and leaves x to the caller. A depthwise convolution gets no parameters. */
+isn_cl_product isn_cl_conv_product(isn_cl_lowering *lowering, const isn_node *node);
+
+/* ---- bottleneck.c ---- */
+
+/* If a second pointwise convolution can share the launch of a separable pair, adds that launch. */
+bool isn_cl_add_bottleneck(isn_cl_lowering *lowering, const isn_node *node,
+                           const isn_cl_product *product, const isn_cl_gemm *params,
+                           const isn_cl_ending *ending);
 
 /* ---- depthwise.c ---- */
 
