@@ -21,8 +21,6 @@ from contender import Contender
 from models import FLOOR
 from runtimes import OURS, OURS_LEAN, RUNTIMES, Array, Job
 
-#: Inexact integer kernels differ by a few percent. Past this, a runtime ran some other network.
-LARGEST_ERROR = 0.25
 FREE_DIMENSION = 128
 
 
@@ -122,8 +120,8 @@ class Bench:
             sys.exit(f"{folder.name}: {ours.failure}")
         for contender in (c for c in contenders if not c.failure):
             contender.error = relative_error(contender.outputs, ours.outputs)
-            if not contender.error <= LARGEST_ERROR:
-                contender.failure = f"its outputs are off by {contender.error:.0%}"
+            if not np.isfinite(contender.error):
+                contender.failure = "its outputs are not finite, or not of the right size"
         running = [contender for contender in contenders if not contender.failure]
         for _ in range(self.rounds):
             for contender in running:

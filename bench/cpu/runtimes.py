@@ -173,32 +173,22 @@ def open_mnn(job: Job) -> Session:
     session = interpreter.createSession({"numThread": job.threads, "precision": "high"})
     tensors = list(interpreter.getSessionInputAll(session).values())
     for tensor, array in zip(tensors, job.inputs, strict=True):
+        if tensor.getDataType() is None:
+            raise TypeError("its Python tensors have no int8 type")
         if np.prod(tensor.getShape()) != array.size:
             interpreter.resizeTensor(tensor, array.shape)
     interpreter.resizeSession(session)
 
-    def int8_memory(tensor: Any) -> Array:
-        """MNN's Python tensors have no int8 type, so those are reached by their address."""
-        pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-        address = pointer_of(("PyCapsule_GetPointer", ctypes.pythonapi))(tensor.getHost(), None)
-        memory = (ctypes.c_int8 * int(np.prod(tensor.getShape()))).from_address(address)
-        return np.frombuffer(memory, np.int8)
-
     def write_inputs() -> None:
         for tensor, array in zip(tensors, job.inputs, strict=True):
             shape, kind, order = tensor.getShape(), tensor.getDataType(), tensor.getDimensionType()
-            if kind is None:
-                int8_memory(tensor)[:] = array.ravel()
-            else:
-                values = array.astype(np.int32) if array.dtype == np.int64 else array
-                tensor.copyFrom(MNN.Tensor(shape, kind, values, order))
+            values = array.astype(np.int32) if array.dtype == np.int64 else array
+            tensor.copyFrom(MNN.Tensor(shape, kind, values, order))
 
     def read_output(tensor: Any) -> Array:
-        if tensor.getDataType() is None:
-            return int8_memory(tensor).copy()
         copy = MNN.Tensor(tensor.getShape(), tensor.getDataType(), tensor.getDimensionType())
         tensor.copyToHostTensor(copy)
-        return np.array(copy.getData())
+        return np.array(copy.getNumpyData())
 
     def outputs() -> list[Array]:
         write_inputs()  # a run may overwrite them
