@@ -16,6 +16,7 @@ if(ISONN_WERROR)
   add_compile_options(-Werror)
 endif()
 if(ISONN_SANITIZE)
+  add_compile_definitions(ISN_SANITIZED)
   add_compile_options(-fsanitize=${ISONN_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${ISONN_SANITIZE})

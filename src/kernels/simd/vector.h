@@ -10,14 +10,19 @@
 #include <string.h>
 
 #define VECTOR_BYTES ((size_t)4 * LANES)
-/* For functions whose arguments must become constants, so that their loops unroll into registers.
- */
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NEVER_INLINE static __attribute__((noinline))
+/* For functions whose arguments must become constants, so that their loops unroll into registers. A
+ * sanitizer would take minutes over that much code, and checks the same accesses without it. */
+#if defined(ISN_SANITIZED)
+#define ALWAYS_INLINE static inline
+#define UNROLLED
+#else
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 #if defined(__clang__)
 #define UNROLLED _Pragma("clang loop unroll(full)")
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 #endif
 
 typedef float vf32 __attribute__((vector_size(VECTOR_BYTES)));
