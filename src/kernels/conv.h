@@ -121,13 +121,16 @@ typedef struct isn_conv_q8_params {
     isn_dequant dequant;
 } isn_conv_q8_params;
 
+#define ISN_FEWEST_SUM_ROWS 16
+
 typedef struct isn_conv_q8_scratch {
     size_t patch_sums, patches, bytes; /* offsets; a panel's sums come first */
 } isn_conv_q8_scratch;
 
 static inline isn_conv_q8_scratch isn_conv_q8_scratch_of(const isn_conv_layout *layout,
                                                          size_t panel_channels) {
-    const size_t rows = (layout->tile_pixels + 15) / 16 * 16;
+    const size_t rows =
+        (layout->tile_pixels + ISN_FEWEST_SUM_ROWS - 1) / ISN_FEWEST_SUM_ROWS * ISN_FEWEST_SUM_ROWS;
     isn_conv_q8_scratch scratch;
     scratch.patch_sums = rows * panel_channels * sizeof(int32_t);
     scratch.patches = scratch.patch_sums + rows * sizeof(int32_t);

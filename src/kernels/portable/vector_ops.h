@@ -17,6 +17,9 @@
 
 #include <math.h>
 
+/* For the longer operations, whose copies would double the size of the tier. */
+#define SHARED static __attribute__((noinline, unused))
+
 /* ---- Floats ---- */
 
 /* a * b + c, rounded once or twice. */
@@ -46,13 +49,13 @@ ALWAYS_INLINE vi32 round_to_i32(vf32 value) {
 }
 
 /* The first `count` lanes, fewer than LANES. The others load as 0. */
-ALWAYS_INLINE vf32 load_few_f32(const float *source, size_t count) {
+SHARED vf32 load_few_f32(const float *source, size_t count) {
     vf32 value = {0};
     copy_few(&value, source, count * sizeof(float));
     return value;
 }
 
-ALWAYS_INLINE void store_few_f32(float *target, vf32 value, size_t count) {
+SHARED void store_few_f32(float *target, vf32 value, size_t count) {
     copy_few(target, &value, count * sizeof(float));
 }
 
@@ -80,14 +83,14 @@ ALWAYS_INLINE vi32 widen_bytes(const uint8_t *source) {
 }
 
 /* a * b / 2^31 with ties upward, where b is not negative. */
-ALWAYS_INLINE vi32 multiply_q31(vi32 a, vi32 b) {
+SHARED vi32 multiply_q31(vi32 a, vi32 b) {
     for (int i = 0; i < LANES; i++)
         a[i] = (int32_t)(((int64_t)a[i] * b[i] + (1 << 30)) >> 31);
     return a;
 }
 
 /* The four vectors' lanes in order, each plus the zero point and saturated to int8. */
-ALWAYS_INLINE vi8 narrow(const vi32 values[4], int16_t zero_point) {
+SHARED vi8 narrow(const vi32 values[4], int16_t zero_point) {
     vi8 bytes = {0};
     for (int part = 0; part < 4; part++) {
         const vi32 low = splat_i32(INT8_MIN - zero_point);

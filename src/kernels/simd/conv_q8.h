@@ -177,6 +177,38 @@ static void finish_panel(const isn_conv_q8_params *conv, const isn_call *call,
                    channels * element);
 }
 
+ALWAYS_INLINE void select_panel(const isn_conv_q8_params *conv, const isn_call *call, size_t padded,
+                                panel_product *product) {
+    product->panel = (const int8_t *)call->buffers[1] + padded * (4 + conv->layout.depth);
+    product->weight_offsets = conv->weight_offsets ? conv->weight_offsets + padded : NULL;
+    product->spills.starts = conv->spills.starts ? conv->spills.starts + padded / LANES : NULL;
+}
+
+/* A lone pixel does so little with each panel that the calls would cost as much. So its sums of
+ * many whole panels are requantized together, as one row. Returns the first channel that is left.
+ */
+NEVER_INLINE size_t multiply_lone_pixel(const isn_conv_q8_params *conv, const isn_call *call,
+                                        const conv_tile *tile, panel_product product) {
+    const isn_conv_layout *layout = &conv->layout;
+    const size_t group_start = tile->group * layout->padded_channels;
+    uint8_t *output = (uint8_t *)call->buffers[2] + tile->pixel * layout->output_stride +
+                      tile->group * layout->group_stride;
+    size_t channel = tile->channel;
+    while (tile->channel_end - channel >= PANEL_CHANNELS) {
+        const size_t panels =
+            min_size((tile->channel_end - channel) / PANEL_CHANNELS, ISN_FEWEST_SUM_ROWS);
+        for (size_t i = 0; i < panels; i++) {
+            select_panel(conv, call, group_start + channel + i * PANEL_CHANNELS, &product);
+            product.sums = (int32_t *)call->scratch + i * PANEL_CHANNELS;
+            multiply_q8_tile(&product, 0, 1, PANEL_VECTORS);
+        }
+        requantize_tile(&conv->requant, (group_start + channel) / LANES, panels * PANEL_CHANNELS,
+                        &(sum_tile){call->scratch, 0, 1, output + channel, 0});
+        channel += panels * PANEL_CHANNELS;
+    }
+    return channel;
+}
+
 NEVER_INLINE int conv_q8_body(const void *params, const isn_call *call) {
     const isn_conv_q8_params *conv = params;
     const isn_conv_layout *layout = &conv->layout;
@@ -194,15 +226,13 @@ NEVER_INLINE int conv_q8_body(const void *params, const isn_call *call) {
         stage_q8_patches(conv, call, &tile, staged);
         if (conv->weight_offsets)
             sum_patches(conv, staged, tile.pixels, patch_sums);
+        if (tile.pixels == 1 && conv->result == ISN_CONV_REQUANTIZED)
+            tile.channel = multiply_lone_pixel(conv, call, &tile, product);
         const even_tiles split = split_evenly(tile.pixels, ISN_TILE_ROWS);
         for (size_t channel = tile.channel; channel < tile.channel_end; channel += PANEL_CHANNELS) {
             const size_t channels = min_size(tile.channel_end - channel, PANEL_CHANNELS);
             const size_t vectors = (channels + LANES - 1) / LANES;
-            const size_t padded = tile.group * layout->padded_channels + channel;
-            product.panel = (const int8_t *)call->buffers[1] + padded * (4 + layout->depth);
-            product.weight_offsets = conv->weight_offsets ? conv->weight_offsets + padded : NULL;
-            product.spills.starts =
-                conv->spills.starts ? conv->spills.starts + padded / LANES : NULL;
+            select_panel(conv, call, tile.group * layout->padded_channels + channel, &product);
             if (split.larger > 0)
                 multiply_q8_tiles(&product, 0, split.larger, split.size + 1, vectors);
             multiply_q8_tiles(&product, split.larger * (split.size + 1), split.tiles - split.larger,
