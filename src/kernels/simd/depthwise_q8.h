@@ -145,38 +145,46 @@ ALWAYS_INLINE void rescale_pixels(vi32 sums[DEPTHWISE_PIXELS], size_t pixels, co
         sums[i] = rescale(sums[i], &block, form);
 }
 
-ALWAYS_INLINE void sum_strip(const depthwise_strip *strip, size_t pixels) {
-    const isn_depthwise_q8_params *depthwise = strip->depthwise;
+/* Stores of bytes could alias anything, so all that the loop reads is copied to locals first. */
+ALWAYS_INLINE void sum_strip(const depthwise_strip *given, size_t pixels) {
+    const depthwise_strip strip = *given;
+    const isn_depthwise_q8_params *depthwise = strip.depthwise;
     const size_t taps = depthwise->taps;
+    const uint32_t *tap_offsets = depthwise->tap_offsets;
     const size_t stride = depthwise->layout.channels;
-    const int32_t *words = depthwise->requant.blocks + strip->block * BLOCK_WORDS;
-    const uint8_t form = depthwise->requant.forms[strip->block];
+    const size_t line_bytes = (size_t)depthwise->layout.width.output * stride;
+    const size_t line_step = (size_t)depthwise->layout.height.stride;
+    const int32_t *words = depthwise->requant.blocks + strip.block * BLOCK_WORDS;
+    const uint8_t form = depthwise->requant.forms[strip.block];
     const isn_output_range range = depthwise->requant.range;
-    for (size_t y = 0; y < strip->height; y++) {
-        const size_t line = y * (size_t)depthwise->layout.height.stride;
-        const uint8_t *band = strip->staged + line / 2 * strip->band_bytes;
-        const uint32_t *offsets = depthwise->tap_offsets + line % 2 * taps;
-        const uint8_t *weights = strip->weights + (1 + line % 2 * taps) * VECTOR_BYTES;
+    for (size_t y = 0, line = 0; y < strip.height; y++, line += line_step) {
+        const uint8_t *band = strip.staged + line / 2 * strip.band_bytes;
+        const size_t first_tap = line % 2 ? taps : 0;
+        const uint32_t *offsets = tap_offsets + first_tap;
+        const uint8_t *weights = strip.weights + (1 + first_tap) * VECTOR_BYTES;
         vi32 sums[DEPTHWISE_PIXELS];
         UNROLLED
         for (size_t i = 0; i < DEPTHWISE_PIXELS; i++)
-            sums[i] = load_i32(strip->weights);
+            sums[i] = load_i32(strip.weights);
         const uint32_t *offsets_end = offsets + taps;
         do {
             const vi32 weight = load_i32(weights);
             const uint8_t *inputs = band + *offsets;
+            __asm__(
+                ""
+                : "+r"(inputs)); /* one base register: an index costs Intel's cores an operation */
             UNROLLED
             for (size_t i = 0; i < pixels; i++)
                 sums[i] = dot(sums[i], load_i32(inputs + i * VECTOR_BYTES), weight);
             weights += VECTOR_BYTES;
         } while (++offsets < offsets_end);
         WITH_CONSTANT_FORM(form, rescale_pixels(sums, pixels, words, constant_form))
-        uint8_t *output = strip->output + y * (size_t)depthwise->layout.width.output * stride;
+        uint8_t *output = strip.output + y * line_bytes;
         UNROLLED
         for (size_t i = 0; i < DEPTHWISE_PIXELS; i += 4)
             if (i < pixels)
                 store_pixels(output + i * stride, stride, to_output_bytes(sums + i, range),
-                             min_size(pixels - i, 4), strip->channels);
+                             min_size(pixels - i, 4), strip.channels);
     }
 }
 
