@@ -144,6 +144,8 @@ def microsoft(rng):
     yield single(
         "com.microsoft.FusedConv", *operands, activation="Clip", activation_params=[0.0, 2.0]
     )
+    grid = Input(normal(rng, 1, 3, 4, 2))
+    yield single("com.microsoft.GridSample", operands[0], grid, mode="bicubic")
     seen = np.int32([[1, 1, 1, 0, 0], [1, 1, 1, 1, 1]])
     for mask, causal in itertools.product((None, np.int32([3, 5]), seen), (0, 1)):
         rest = normal(rng, 24), None if mask is None else Input(mask)

@@ -100,16 +100,6 @@ static isonn_status import_concat(isn_onnx_call *call) {
     return isn_onnx_return(call, apply(&opened, ISN_OP_CONCAT, &attrs, call->inputs + 2, count));
 }
 
-static isonn_status import_mean(isn_onnx_call *call) {
-    const isn_reduce_attrs attrs = {isn_onnx_flag(call, "keepdims", true)};
-    const isn_onnx_attribute *list = isn_onnx_required(call, "axes", ISN_ONNX_INTS);
-    layer opened;
-    ISN_TRY(open_layer(call, 0, 1, 3, &opened));
-    call->inputs[1] =
-        list->count ? isn_emit_integers(call->graph, list->integers, list->count) : NULL;
-    return isn_onnx_return(call, apply(&opened, ISN_OP_MEAN, &attrs, call->inputs, 2));
-}
-
 static isonn_status import_pool(isn_onnx_call *call) {
     const bool moves = !isn_onnx_flag(call, "channels_last", false);
     isn_pool_attrs attrs = {0};
@@ -142,7 +132,6 @@ const isn_onnx_operator isn_onnx_qlinear_operators[] = {
     ROW("GlobalAveragePool", import_pool, 2, 5, ISN_OP_MEAN),
     ROW("LeakyRelu", import_unary, 2, 5, ISN_OP_LEAKY_RELU),
     ROW("Mul", import_binary, 2, 8, ISN_OP_MUL),
-    ROW("ReduceMean", import_mean, 2, 5, ISN_OP_MEAN),
     ROW("Sigmoid", import_unary, 2, 5, ISN_OP_LOGISTIC),
     ROW("Softmax", import_softmax, 2, 5, ISN_OP_SOFTMAX),
     ROW("Where", import_where, 2, 9, ISN_OP_SELECT),
