@@ -1,0 +1,2 @@
+isonn_add_compat_library(tensorflowlite_c interpreter.c model.c options.c runner.c signature.c tensor.c)
+target_include_directories(tensorflowlite_c INTERFACE .)

@@ -1,0 +1,83 @@
+/* Models, versions, and reporting errors. */
+#include "objects.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+TfLiteStatus tfl_fail(tfl_reporter reporter, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (reporter.report) {
+        reporter.report(reporter.user, format, arguments);
+    } else {
+        (void)fputs("ERROR: ", stderr);
+        (void)vfprintf(stderr, format, arguments);
+        (void)fputc('\n', stderr);
+    }
+    va_end(arguments);
+    return kTfLiteError;
+}
+
+TfLiteStatus tfl_check(tfl_reporter reporter, isonn_status status) {
+    if (status == ISONN_OK)
+        return kTfLiteOk;
+    tfl_fail(reporter, "%s", isonn_error_message());
+    return status == ISONN_ERROR_CANCELLED ? kTfLiteCancelled : kTfLiteError;
+}
+
+/* The release whose interface, and whose integer results, this library has. */
+const char *TfLiteVersion(void) {
+    return "2.19.1";
+}
+
+const char *TfLiteExtensionApisVersion(void) {
+    return TfLiteVersion();
+}
+
+int TfLiteSchemaVersion(void) {
+    return 3;
+}
+
+static TfLiteModel *wrap(isonn_status status, isonn_model *loaded, tfl_reporter reporter) {
+    if (tfl_check(reporter, status) != kTfLiteOk)
+        return NULL;
+    TfLiteModel *model = malloc(sizeof *model);
+    if (!model) {
+        isonn_model_release(loaded);
+        tfl_fail(reporter, "out of memory");
+        return NULL;
+    }
+    atomic_init(&model->references, 1);
+    model->model = loaded;
+    model->reporter = reporter;
+    return model;
+}
+
+TfLiteModel *TfLiteModelCreateWithErrorReporter(const void *data, size_t size,
+                                                TfLiteReporter *reporter, void *user) {
+    isonn_model *loaded = NULL;
+    const isonn_status status = isonn_model_load_memory(data, size, NULL, &loaded);
+    return wrap(status, loaded, (tfl_reporter){reporter, user});
+}
+
+TfLiteModel *TfLiteModelCreateFromFileWithErrorReporter(const char *path, TfLiteReporter *reporter,
+                                                        void *user) {
+    isonn_model *loaded = NULL;
+    const isonn_status status = isonn_model_load(path, NULL, &loaded);
+    return wrap(status, loaded, (tfl_reporter){reporter, user});
+}
+
+TfLiteModel *TfLiteModelCreate(const void *data, size_t size) {
+    return TfLiteModelCreateWithErrorReporter(data, size, NULL, NULL);
+}
+
+TfLiteModel *TfLiteModelCreateFromFile(const char *path) {
+    return TfLiteModelCreateFromFileWithErrorReporter(path, NULL, NULL);
+}
+
+void TfLiteModelDelete(TfLiteModel *model) {
+    if (!model || atomic_fetch_sub(&model->references, 1) > 1)
+        return;
+    isonn_model_release(model->model);
+    free(model);
+}

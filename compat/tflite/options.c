@@ -1,0 +1,105 @@
+/* An interpreter's options, and the XNNPACK delegate, which here is only a thread count. */
+#include "objects.h"
+
+#include <stdlib.h>
+
+static const char ours[] = "isonn";
+
+/* Every delegate begins with a pointer of its maker's, which tells ours from the others. */
+struct TfLiteDelegate {
+    const void *maker;
+    int threads;
+};
+
+TfLiteXNNPackDelegateOptions TfLiteXNNPackDelegateOptionsDefault(void) {
+    const uint32_t signed_and_unsigned_8bit = 3;
+    return (TfLiteXNNPackDelegateOptions){.flags = signed_and_unsigned_8bit};
+}
+
+TfLiteDelegate *TfLiteXNNPackDelegateCreate(const TfLiteXNNPackDelegateOptions *options) {
+    TfLiteDelegate *delegate = malloc(sizeof *delegate);
+    if (delegate)
+        *delegate =
+            (TfLiteDelegate){ours, options && options->num_threads > 0 ? options->num_threads : 0};
+    return delegate;
+}
+
+void TfLiteXNNPackDelegateDelete(TfLiteDelegate *delegate) {
+    free(delegate);
+}
+
+int tfl_delegate_threads(const TfLiteDelegate *delegate) {
+    return delegate && delegate->maker == ours ? delegate->threads : -1;
+}
+
+TfLiteInterpreterOptions *TfLiteInterpreterOptionsCreate(void) {
+    return calloc(1, sizeof(TfLiteInterpreterOptions));
+}
+
+TfLiteInterpreterOptions *TfLiteInterpreterOptionsCopy(const TfLiteInterpreterOptions *options) {
+    TfLiteInterpreterOptions *copy = TfLiteInterpreterOptionsCreate();
+    if (copy)
+        *copy = *options;
+    return copy;
+}
+
+void TfLiteInterpreterOptionsDelete(TfLiteInterpreterOptions *options) {
+    free(options);
+}
+
+void TfLiteInterpreterOptionsSetNumThreads(TfLiteInterpreterOptions *options, int32_t threads) {
+    options->threads = threads;
+}
+
+void TfLiteInterpreterOptionsSetErrorReporter(TfLiteInterpreterOptions *options,
+                                              TfLiteReporter *reporter, void *user) {
+    options->reporter = (tfl_reporter){reporter, user};
+}
+
+TfLiteStatus TfLiteInterpreterOptionsEnableCancellation(TfLiteInterpreterOptions *options,
+                                                        bool enable) {
+    options->may_cancel = enable;
+    return kTfLiteOk;
+}
+
+void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions *options,
+                                         TfLiteDelegate *delegate) {
+    const int threads = tfl_delegate_threads(delegate);
+    if (threads < 0)
+        options->unsupported = "a delegate other than XNNPACK";
+    else if (threads > 0)
+        options->threads = threads;
+}
+
+/* No delegate ever runs a node here, so there is nothing to fall back from. */
+void TfLiteInterpreterOptionsSetEnableDelegateFallback(TfLiteInterpreterOptions *options,
+                                                       bool enable) {
+    (void)options;
+    (void)enable;
+}
+
+void TfLiteInterpreterOptionsSetUseNNAPI(TfLiteInterpreterOptions *options, bool enable) {
+    if (enable)
+        options->unsupported = "the NNAPI delegate";
+}
+
+void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions *options, void *registration) {
+    (void)registration;
+    options->unsupported = "an operator's own kernel (see isonn_custom_op)";
+}
+
+void TfLiteInterpreterOptionsAddBuiltinOp(TfLiteInterpreterOptions *options, int op,
+                                          const void *registration, int32_t min_version,
+                                          int32_t max_version) {
+    (void)op;
+    TfLiteInterpreterOptionsAddCustomOp(options, NULL, registration, min_version, max_version);
+}
+
+void TfLiteInterpreterOptionsAddCustomOp(TfLiteInterpreterOptions *options, const char *name,
+                                         const void *registration, int32_t min_version,
+                                         int32_t max_version) {
+    (void)name;
+    (void)min_version;
+    (void)max_version;
+    TfLiteInterpreterOptionsAddOperator(options, (void *)registration);
+}

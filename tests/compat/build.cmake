@@ -1,0 +1,1 @@
+target_link_libraries(test_tflite_c PRIVATE tensorflowlite_c)

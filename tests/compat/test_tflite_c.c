@@ -1,0 +1,204 @@
+/* libtensorflowlite_c.so, on small models whose results are plain arithmetic. */
+#include "support/test.h"
+#include "support/tflite_file.h"
+#include "tflite_c.h"
+
+#include <stdio.h>
+
+static char reported[512];
+
+static void report(void *user, const char *format, va_list arguments) {
+    (void)vsnprintf(user, sizeof reported, format, arguments);
+}
+
+static TfLiteInterpreter *interpret(tflite_file *file, TfLiteInterpreterOptions *options) {
+    const unsigned char *data = file_finish(file, ISN_TFL_IDENTIFIER);
+    TfLiteModel *model = TfLiteModelCreateWithErrorReporter(data, file->size, report, reported);
+    assert_non_null(model);
+    TfLiteInterpreter *interpreter = TfLiteInterpreterCreate(model, options);
+    TfLiteModelDelete(model);
+    TfLiteInterpreterOptionsDelete(options);
+    return interpreter;
+}
+
+static void add_operator(tflite_file *file, int32_t code, file_part inputs, int32_t output) {
+    file_operator(file, file_opcode(file, code, 1), inputs, INTS(file, output), ISN_TFL_NO_OPTIONS,
+                  0);
+}
+
+static file_part named(tflite_file *file, const char *name, int32_t tensor) {
+    return TABLE(file, PART(ISN_TFL_TENSOR_MAP_NAME, file_string(file, name)),
+                 NUMBER(ISN_TFL_TENSOR_MAP_TENSOR_INDEX, tensor));
+}
+
+/* x [1, 2] -> x * (10, 20), and the positions of the x that are above 0. */
+static void write_model(tflite_file *file) {
+    const int32_t factors = file_buffer(file, (float[]){10, 20}, 8);
+    const int32_t x = file_tensor(file, "x", ISN_TFL_TYPE_FLOAT32, INTS(file, 1, 2), 0, 0);
+    const int32_t factor =
+        file_tensor(file, "factor", ISN_TFL_TYPE_FLOAT32, INTS(file, 2), factors, 0);
+    const int32_t places = file_tensor(file, "places", ISN_TFL_TYPE_INT64, INTS(file, 1, 2), 0, 0);
+    const int32_t product =
+        file_tensor(file, "product", ISN_TFL_TYPE_FLOAT32, INTS(file, 1, 2), 0, 0);
+    const int32_t positive =
+        file_tensor(file, "positive", ISN_TFL_TYPE_FLOAT32, INTS(file, 1, 2), 0, 0);
+    add_operator(file, ISN_TFL_MUL, INTS(file, x, factor), product);
+    add_operator(file, ISN_TFL_RELU, INTS(file, x), positive);
+    add_operator(file, ISN_TFL_WHERE, INTS(file, positive), places);
+    file_close_subgraph(file, INTS(file, x), INTS(file, product, places));
+    const file_part input = named(file, "in", x);
+    const file_part outputs[] = {named(file, "times", product), named(file, "at", places)};
+    const file_part signature =
+        TABLE(file, PART(ISN_TFL_SIGNATURE_SIGNATURE_KEY, file_string(file, "serve")),
+              PART(ISN_TFL_SIGNATURE_INPUTS, file_parts(file, &input, 1)),
+              PART(ISN_TFL_SIGNATURE_OUTPUTS, file_parts(file, outputs, 2)));
+    file->signatures = file_parts(file, &signature, 1);
+}
+
+static void tensors_describe_themselves(void **state) {
+    (void)state;
+    tflite_file file = {0};
+    write_model(&file);
+    TfLiteInterpreter *interpreter = interpret(&file, NULL);
+    assert_int_equal(TfLiteInterpreterGetInputTensorCount(interpreter), 1);
+    assert_memory_equal(TfLiteInterpreterOutputTensorIndices(interpreter), ((int[]){3, 2}), 8);
+    const TfLiteTensor *x = TfLiteInterpreterGetInputTensor(interpreter, 0);
+    assert_ptr_equal(x, TfLiteInterpreterGetTensor(interpreter, 0));
+    assert_string_equal(TfLiteTensorName(x), "x");
+    assert_string_equal(TfLiteTypeGetName(x->type), "FLOAT32");
+    assert_memory_equal(x->dims, ((int[]){2, 1, 2}), 12);
+    assert_int_equal(TfLiteTensorByteSize(x), 8);
+    assert_null(TfLiteTensorData(x));
+    TfLiteTensor *factor = TfLiteInterpreterGetTensor(interpreter, 1);
+    assert_memory_equal(factor->data, ((float[]){10, 20}), 8);
+    assert_int_equal(TfLiteTensorCopyFromBuffer(factor, (float[]){1, 2}, 8), kTfLiteError);
+    assert_null(TfLiteInterpreterGetInputTensor(interpreter, -1));
+    assert_null(TfLiteInterpreterGetOutputTensor(interpreter, 2));
+    assert_null(TfLiteInterpreterGetTensor(interpreter, 5));
+    TfLiteInterpreterDelete(interpreter);
+}
+
+static void a_fixed_input_can_be_resized(void **state) {
+    (void)state;
+    tflite_file file = {0};
+    write_model(&file);
+    TfLiteInterpreter *interpreter = interpret(&file, NULL);
+    TfLiteTensor *x = TfLiteInterpreterGetInputTensor(interpreter, 0);
+    const TfLiteTensor *product = TfLiteInterpreterGetOutputTensor(interpreter, 0);
+    const TfLiteTensor *places = TfLiteInterpreterGetOutputTensor(interpreter, 1);
+    for (int rows = 1; rows <= 2; rows++) {
+        assert_int_equal(TfLiteInterpreterResizeInputTensor(interpreter, 0, (int[]){rows, 2}, 2),
+                         kTfLiteOk);
+        assert_int_equal(TfLiteInterpreterInvoke(interpreter), kTfLiteError);
+        assert_non_null(strstr(reported, "must be allocated"));
+        assert_int_equal(TfLiteInterpreterAllocateTensors(interpreter), kTfLiteOk);
+        assert_int_equal(TfLiteTensorDim(product, 0), rows);
+        const float values[] = {-2, 3, 4, -5};
+        assert_int_equal(TfLiteTensorCopyFromBuffer(x, values, 4), kTfLiteError);
+        assert_int_equal(TfLiteTensorCopyFromBuffer(x, values, 8 * (size_t)rows), kTfLiteOk);
+        assert_int_equal(TfLiteInterpreterInvoke(interpreter), kTfLiteOk);
+        assert_memory_equal(product->data, ((float[]){-20, 60, 40, -100}), 8 * (size_t)rows);
+        int64_t found[4];
+        assert_int_equal(TfLiteTensorCopyToBuffer(places, found, 16 * (size_t)rows), kTfLiteOk);
+        assert_memory_equal(found, ((int64_t[]){0, 1, 1, 0}), 16 * (size_t)rows);
+    }
+    assert_int_equal(TfLiteInterpreterResizeInputTensor(interpreter, 0, (int[]){3}, 1), kTfLiteOk);
+    assert_int_equal(TfLiteInterpreterAllocateTensors(interpreter), kTfLiteError);
+    assert_non_null(strstr(reported, "do not broadcast"));
+    assert_int_equal(TfLiteInterpreterResizeInputTensor(interpreter, 0, (int[]){-1}, 1),
+                     kTfLiteError);
+    TfLiteInterpreterDelete(interpreter);
+}
+
+static void a_signature_runs_by_name(void **state) {
+    (void)state;
+    tflite_file file = {0};
+    write_model(&file);
+    TfLiteInterpreter *interpreter = interpret(&file, NULL);
+    assert_string_equal(TfLiteInterpreterGetSignatureKey(interpreter, 0), "serve");
+    assert_null(TfLiteInterpreterGetSignatureRunner(interpreter, "other"));
+    TfLiteSignatureRunner *runner = TfLiteInterpreterGetSignatureRunner(interpreter, "serve");
+    assert_int_equal(TfLiteSignatureRunnerGetOutputCount(runner), 2);
+    assert_string_equal(TfLiteSignatureRunnerGetOutputName(runner, 0), "at");
+    assert_null(TfLiteSignatureRunnerGetInputTensor(runner, "x"));
+    assert_int_equal(TfLiteSignatureRunnerResizeInputTensor(runner, "in", (int[]){2, 1}, 2),
+                     kTfLiteOk);
+    assert_int_equal(TfLiteSignatureRunnerAllocateTensors(runner), kTfLiteOk);
+    memcpy(TfLiteSignatureRunnerGetInputTensor(runner, "in")->data, (float[]){1, 2}, 8);
+    assert_int_equal(TfLiteSignatureRunnerInvoke(runner), kTfLiteOk);
+    assert_memory_equal(TfLiteSignatureRunnerGetOutputTensor(runner, "times")->data,
+                        ((float[]){10, 20, 20, 40}), 16);
+    TfLiteSignatureRunnerDelete(runner);
+    TfLiteInterpreterDelete(interpreter);
+}
+
+/* An RNN of one unit: its state, and output, is x + 2 * state. */
+static void variables_persist_and_reset(void **state) {
+    (void)state;
+    tflite_file file = {0};
+    int32_t tensors[6];
+    for (int i = 0; i < 6; i++) {
+        const float constants[] = {0, 1, 2, 0};
+        tensors[i] =
+            i == 4 ? file_add_tensor(&file,
+                                     TABLE(&file, PART(ISN_TFL_TENSOR_SHAPE, INTS(&file, 1, 1)),
+                                           PART(ISN_TFL_TENSOR_NAME, file_string(&file, "state")),
+                                           NUMBER(ISN_TFL_TENSOR_IS_VARIABLE, 1)))
+                   : file_tensor(&file, "t", ISN_TFL_TYPE_FLOAT32,
+                                 i == 3 ? INTS(&file, 1) : INTS(&file, 1, 1),
+                                 i % 5 ? file_buffer(&file, &constants[i], 4) : 0, 0);
+    }
+    add_operator(&file, ISN_TFL_RNN, file_vector(&file, tensors, 5, 4), tensors[5]);
+    file_close_subgraph(&file, INTS(&file, 0), INTS(&file, 5));
+    TfLiteInterpreter *interpreter = interpret(&file, NULL);
+    assert_int_equal(TfLiteInterpreterAllocateTensors(interpreter), kTfLiteOk);
+    *(float *)TfLiteInterpreterGetInputTensor(interpreter, 0)->data = 1;
+    const float *y = TfLiteInterpreterGetOutputTensor(interpreter, 0)->data;
+    assert_int_equal(TfLiteInterpreterInvoke(interpreter), kTfLiteOk);
+    assert_int_equal(TfLiteInterpreterInvoke(interpreter), kTfLiteOk);
+    assert_true(*y == 3);
+    assert_int_equal(TfLiteInterpreterGetVariableTensorCount(interpreter), 1);
+    float *variable = TfLiteInterpreterGetVariableTensor(interpreter, 0)->data;
+    assert_true(*variable == 3);
+    *variable = 10;
+    assert_int_equal(TfLiteInterpreterInvoke(interpreter), kTfLiteOk);
+    assert_true(*y == 21 && *variable == 21);
+    assert_int_equal(TfLiteInterpreterResetVariableTensors(interpreter), kTfLiteOk);
+    assert_int_equal(TfLiteInterpreterInvoke(interpreter), kTfLiteOk);
+    assert_true(*y == 1);
+    TfLiteInterpreterDelete(interpreter);
+}
+
+static void only_what_is_supported_is_accepted(void **state) {
+    (void)state;
+    assert_null(TfLiteModelCreateWithErrorReporter("not a model", 11, report, reported));
+    assert_non_null(strstr(reported, "not a"));
+    TfLiteDelegate *xnnpack =
+        TfLiteXNNPackDelegateCreate(&(TfLiteXNNPackDelegateOptions){.num_threads = 2});
+    void *foreign[8] = {0};
+    for (int is_foreign = 0; is_foreign < 2; is_foreign++) {
+        tflite_file file = {0};
+        write_model(&file);
+        TfLiteInterpreterOptions *options = TfLiteInterpreterOptionsCreate();
+        TfLiteInterpreterOptionsAddDelegate(options,
+                                            is_foreign ? (TfLiteDelegate *)foreign : xnnpack);
+        TfLiteInterpreter *interpreter = interpret(&file, options);
+        assert_int_equal(interpreter == NULL, is_foreign);
+        if (interpreter)
+            assert_int_equal(TfLiteInterpreterCancel(interpreter), kTfLiteError);
+        TfLiteInterpreterDelete(interpreter);
+    }
+    assert_non_null(strstr(reported, "a delegate other than XNNPACK"));
+    TfLiteXNNPackDelegateDelete(xnnpack);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tensors_describe_themselves),
+        cmocka_unit_test(a_fixed_input_can_be_resized),
+        cmocka_unit_test(a_signature_runs_by_name),
+        cmocka_unit_test(variables_persist_and_reset),
+        cmocka_unit_test(only_what_is_supported_is_accepted),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
