@@ -1,3 +1,4 @@
+#include "cli/data/features.h"
 #include "cli/frame/files.h"
 #include "cli/frame/json.h"
 #include "cli/model/session.h"
@@ -55,6 +56,8 @@ static isonn_status compile_model(cli_call *call) {
     const char *name = cli_text(call, "name", "net");
     if (isn_check_code_name(name) != ISONN_OK)
         return CLI_BAD_USAGE;
+    isonn_audio_options audio;
+    ISN_TRY(cli_chosen_audio(call, &audio));
     cli_session session = {0};
     ISN_TRY(cli_load_model(call, call->operands[0], &session));
     const isonn_code_options options = {.struct_size = sizeof options,
@@ -63,6 +66,7 @@ static isonn_status compile_model(cli_call *call) {
                                         .ram_bytes = (size_t)cli_integer(call, "ram", 0),
                                         .self_test = cli_has(call, "self-test"),
                                         .signature = session.signature,
+                                        .audio = audio.features ? &audio : NULL,
                                         .input_shapes = session.shapes,
                                         .input_shape_count =
                                             session.shapes ? session.input_count : 0};
@@ -101,6 +105,6 @@ const cli_command cli_compile_command = {
     .examples = "isonn compile model.tflite --target cortex-m4 --name net -o firmware/net",
     .min_operands = 1,
     .max_operands = 1,
-    .options = {options, cli_model_options, cli_json_options},
+    .options = {options, cli_model_options, cli_sound_options, cli_json_options},
     .run = compile_model,
 };

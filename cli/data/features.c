@@ -6,28 +6,31 @@
 #include <string.h>
 
 isonn_status cli_chosen_audio(const cli_call *call, isonn_audio_options *options) {
-    static const char *const settings[] = {"window", "hop", "bands", "coefficients", "hertz", "gain"};
+    static const char *const settings[] = {"window",       "hop",   "bands",
+                                           "coefficients", "hertz", "gain"};
     for (size_t i = 0; i < ISN_COUNT_OF(settings); i++)
         CLI_REQUIRE_USAGE(cli_has(call, "features") || !cli_has(call, settings[i]),
                           "--%s needs --features", settings[i]);
     double hertz[2] = {0, 0};
-    CLI_REQUIRE_USAGE(!cli_has(call, "hertz") || (cli_reals(call, "hertz", hertz) == 2 && hertz[1] > 0),
+    CLI_REQUIRE_USAGE(!cli_has(call, "hertz") ||
+                          (cli_reals(call, "hertz", hertz) == 2 && hertz[1] > 0),
                       "--hertz takes the lowest and the highest frequency, such as 20,4000");
-    *options = (isonn_audio_options){.struct_size = sizeof *options,
-                                     .features = (isonn_features)(cli_choice(call, "features", -1) + 1),
-                                     .sample_rate = (int)cli_integer(call, "sample-rate", 0),
-                                     .window = (int)cli_integer(call, "window", 0),
-                                     .hop = (int)cli_integer(call, "hop", 0),
-                                     .bands = (int)cli_integer(call, "bands", 0),
-                                     .coefficients = (int)cli_integer(call, "coefficients", 0),
-                                     .low_hertz = (float)hertz[0],
-                                     .high_hertz = (float)hertz[1],
-                                     .gain = (float)cli_real(call, "gain", 0)};
+    *options =
+        (isonn_audio_options){.struct_size = sizeof *options,
+                              .features = (isonn_features)(cli_choice(call, "features", -1) + 1),
+                              .sample_rate = (int)cli_integer(call, "sample-rate", 0),
+                              .window = (int)cli_integer(call, "window", 0),
+                              .hop = (int)cli_integer(call, "hop", 0),
+                              .bands = (int)cli_integer(call, "bands", 0),
+                              .coefficients = (int)cli_integer(call, "coefficients", 0),
+                              .low_hertz = (float)hertz[0],
+                              .high_hertz = (float)hertz[1],
+                              .gain = (float)cli_real(call, "gain", 0)};
     return ISONN_OK;
 }
 
-static isonn_status make_features(const isn_audio *audio, isn_region *region, const cli_array *sound,
-                                  size_t unit, cli_array *features) {
+static isonn_status make_features(const isn_audio *audio, isn_region *region,
+                                  const cli_array *sound, size_t unit, cli_array *features) {
     const size_t count = cli_array_elements(sound), width = (size_t)audio->features;
     const size_t window = (size_t)audio->window;
     CLI_REQUIRE_INPUT(unit % width == 0 || width % unit == 0,

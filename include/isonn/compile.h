@@ -12,6 +12,24 @@ extern "C" {
 
 typedef struct isonn_code isonn_code;
 
+typedef enum isonn_features {
+    ISONN_FEATURES_LOG_MEL = 1,      /* as tf.signal: Hann, magnitudes, log(bands + 1e-6) */
+    ISONN_FEATURES_MFCC = 2,         /* tf.signal's cosine transform of those */
+    ISONN_FEATURES_MICROFRONTEND = 3 /* TensorFlow's audio_microfrontend with PCAN, over 25.6 */
+} isonn_features;
+
+typedef struct isonn_audio_options {
+    size_t struct_size;
+    isonn_features features;
+    int sample_rate;  /* default 16000 */
+    int window, hop;  /* in samples; default 30 ms and 20 ms */
+    int bands;        /* default 40 */
+    int coefficients; /* of an MFCC; default 10 */
+    /* Without a `high_hertz`: 20 to 4000, or for the microfrontend 125 to 7500. */
+    float low_hertz, high_hertz;
+    float gain; /* on samples whose full scale is 1; default 1 */
+} isonn_audio_options;
+
 typedef struct isonn_code_options {
     size_t struct_size;
     const char *target; /* "portable" (the default), "cortex-m4" or "cortex-m55" */
@@ -24,6 +42,7 @@ typedef struct isonn_code_options {
     /* Replaces the shapes of all the inputs. Only a free batch size with a default needs none. */
     const isonn_shape *input_shapes;
     size_t input_shape_count;
+    const isonn_audio_options *audio; /* adds a front end that turns sound into input 0 */
 } isonn_code_options;
 
 /* Pointers in it are borrowed from the code. */

@@ -144,7 +144,8 @@ static isonn_status design_denoised(const designer *d) {
     for (int32_t i = 0; i < audio->window; i++)
         taper[i] = fixed((float)(0.5 - 0.5 * cos(step * (i + 0.5))), one);
     for (int32_t k = 0; k <= half + half / 2; k++) {
-        const double angle = k < half ? -2 * M_PI * k / half : -M_PI * ((double)(k - half) / half + 0.5);
+        const double angle =
+            k < half ? -2 * M_PI * k / half : -M_PI * ((double)(k - half) / half + 0.5);
         twiddles[2 * k] = fixed(cos(angle), INT16_MAX);
         twiddles[2 * k + 1] = fixed(sin(angle), INT16_MAX);
     }
@@ -176,8 +177,9 @@ static isonn_status complete_options(isonn_audio_options *o) {
                          "only MFCC features have coefficients");
     ISN_REQUIRE_ARGUMENT(isfinite(o->gain) && (o->gain == 1 || !is_denoised),
                          "a gain must be finite, and the microfrontend sets its own");
-    OR_DEFAULT(o->coefficients,
-               o->features == ISONN_FEATURES_MFCC ? ISN_MIN(DEFAULT_COEFFICIENTS, o->bands) : o->bands);
+    OR_DEFAULT(o->coefficients, o->features == ISONN_FEATURES_MFCC
+                                    ? ISN_MIN(DEFAULT_COEFFICIENTS, o->bands)
+                                    : o->bands);
     ISN_REQUIRE_ARGUMENT(o->window >= SHORTEST_WINDOW && o->window <= LONGEST_WINDOW,
                          "a window has from %d to %d samples, not %d", SHORTEST_WINDOW,
                          LONGEST_WINDOW, o->window);
@@ -200,18 +202,17 @@ isonn_status isn_design_audio(const isonn_audio_options *options, isn_region *re
     ISN_TRY(ISN_READ_STRUCT(options, &d.options));
     ISN_TRY(complete_options(&d.options));
     const bool is_denoised = d.options.features == ISONN_FEATURES_MICROFRONTEND;
-    *design = (isn_audio_design){
-        {.analyze = is_denoised ? isn_denoised_analysis : isn_mel_analysis,
-         .window = d.options.window,
-         .hop = d.options.hop,
-         .half = 1 << isn_bit_length((uint32_t)d.options.window - 1) >> 1,
-         .bands = d.options.bands,
-         .features = d.options.coefficients,
-         .frames = 1,
-         .storage = {ISN_F32},
-         .element_bytes = sizeof(float)},
-        d.options.sample_rate,
-        is_denoised ? "kernels/audio/denoised.h" : "kernels/audio/mel.h",
-        is_denoised ? "isn_denoised_analysis" : "isn_mel_analysis"};
+    *design = (isn_audio_design){{.analyze = is_denoised ? isn_denoised_analysis : isn_mel_analysis,
+                                  .window = d.options.window,
+                                  .hop = d.options.hop,
+                                  .half = 1 << isn_bit_length((uint32_t)d.options.window - 1) >> 1,
+                                  .bands = d.options.bands,
+                                  .features = d.options.coefficients,
+                                  .frames = 1,
+                                  .storage = {ISN_F32},
+                                  .element_bytes = sizeof(float)},
+                                 d.options.sample_rate,
+                                 is_denoised ? "kernels/audio/denoised.h" : "kernels/audio/mel.h",
+                                 is_denoised ? "isn_denoised_analysis" : "isn_mel_analysis"};
     return is_denoised ? design_denoised(&d) : design_mel(&d);
 }

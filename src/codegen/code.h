@@ -31,6 +31,7 @@ struct isonn_code {
     isn_expectation *expectations; /* NULL without a self-test */
     int test_runs;
     isn_text texts[ISN_CODE_FILES], report;
+    isn_text audio_header, audio_source; /* for the ends of those files */
     isn_token names[ISN_CODE_FILES];
     const char *file_names[ISN_CODE_FILES], *file_texts[ISN_CODE_FILES];
 };
@@ -51,6 +52,8 @@ isonn_status isn_check_code_name(const char *name);
 
 /* Runs the model on the self-test's inputs, and adds its outputs to the constants. */
 isonn_status isn_prepare_self_test(isonn_code *code, const isonn_program_options *options);
+
+isonn_status isn_print_audio(isonn_code *code, const isonn_audio_options *options);
 
 /* Each leaves a failure in its text, or in the unit. */
 void isn_print_header(isonn_code *code);

@@ -173,6 +173,8 @@ static isonn_status compile(isonn_code *code, const isonn_code_options *options)
     unit->node = NULL;
     if (options->self_test)
         ISN_TRY(isn_prepare_self_test(code, &reference));
+    if (options->audio)
+        ISN_TRY(isn_print_audio(code, options->audio));
     return print_files(code);
 }
 
@@ -189,6 +191,7 @@ isonn_status isonn_compile(isonn_model *model, const isonn_code_options *options
         return isn_model_report(model, ISONN_ERROR_MEMORY);
     made->model = isn_model_retain(model);
     made->unit.region.allocator = made->report.allocator = allocator;
+    made->audio_header.allocator = made->audio_source.allocator = allocator;
     for (size_t i = 0; i < ISN_CODE_FILES; i++)
         made->texts[i].allocator = allocator;
     const isonn_status status = compile(made, &own);
@@ -214,6 +217,8 @@ void isonn_code_release(isonn_code *code) {
     for (size_t i = 0; i < ISN_CODE_FILES; i++)
         isn_text_clear(&code->texts[i]);
     isn_text_clear(&code->report);
+    isn_text_clear(&code->audio_header);
+    isn_text_clear(&code->audio_source);
     isn_unit_clear(&code->unit);
     isn_module_destroy(code->unit.module);
     isn_release(model->module->allocator, code);

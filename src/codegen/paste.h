@@ -14,7 +14,7 @@ typedef struct isn_embedded_file {
 /* Ends with a zeroed one. */
 extern const isn_embedded_file isn_embedded_files[ISN_MOST_EMBEDDED_FILES];
 
-/* Adds the files, each once, with the files that they include in place of those lines. */
+/* Adds the files, each once, after the files that they include. */
 void isn_paste_sources(isn_text *text, const char *const *paths, size_t count);
 
 #endif

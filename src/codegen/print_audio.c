@@ -2,22 +2,24 @@
 #include "codegen/audio.h"
 #include "codegen/code.h"
 #include "codegen/fields.h"
+#include "runtime/api.h"
 
 static const char declarations[] =
     "/* Fills the state, which is aligned to 4, with silence. Call it first. */\n"
     "void $_audio_reset(void *state);\n"
-    "/* Takes samples until they run out or a frame is complete, and sets *used. Returns 1 after a\n"
+    "/* Takes samples until they run out or a frame is complete, and sets *used. Returns 1 after "
+    "a\n"
     " * frame, else 0. */\n"
     "int $_audio_push(void *state, const int16_t *samples, size_t count, size_t *used);\n"
     "/* Writes the latest @_AUDIO_FRAMES frames, oldest first, to input 0. */\n"
     "void $_audio_load(void *state, void *arena);\n";
 
 static const char definitions[] =
-    "};\n\nvoid $_audio_reset(void *state) {\n    isn_audio_reset(&isn_front_end, state);\n}\n\n"
+    "};\n\nvoid $_audio_reset(void *state) {\n    isn_audio_reset(&$_front_end, state);\n}\n\n"
     "int $_audio_push(void *state, const int16_t *samples, size_t count, size_t *used) {\n"
-    "    return isn_audio_push(&isn_front_end, state, samples, count, used);\n}\n\n"
+    "    return isn_audio_push(&$_front_end, state, samples, count, used);\n}\n\n"
     "void $_audio_load(void *state, void *arena) {\n"
-    "    isn_copy($_input(arena, 0), isn_audio_state_in(&isn_front_end, state).history,\n"
+    "    isn_copy($_input(arena, 0), isn_audio_state_in(&$_front_end, state).history,\n"
     "             @_INPUT0_BYTES);\n}\n";
 
 static void print_definitions(isonn_code *code, const isn_audio_design *design,
@@ -26,17 +28,17 @@ static void print_definitions(isonn_code *code, const isn_audio_design *design,
     const isn_audio *audio = &design->audio;
     isn_text *text = &code->audio_source;
     const bool is_real = input->type == ISONN_FLOAT32;
-    isn_text_print(text,
-                   "\nstatic const isn_audio isn_front_end = {\n    .analyze = %s,\n"
-                   "    .window = %d,\n    .hop = %d,\n    .half = %d,\n    .bands = %d,\n"
-                   "    .features = %d,\n    .frames = %d,\n    .element_bytes = %d,\n"
-                   "    .storage = {%s, %d, %d, %d},\n    .scale = %s,\n",
-                   design->analysis, (int)audio->window, (int)audio->hop, (int)audio->half,
-                   (int)audio->bands, (int)audio->features, (int)audio->frames,
-                   (int)audio->element_bytes, isn_element_name(input->type),
-                   (int)isn_tensor_zero_point(input, 0), is_real ? 0 : (int)isn_type_min(input->type),
-                   is_real ? 0 : (int)isn_type_max(input->type),
-                   isn_float_token(isn_tensor_scale(input, 0)).text);
+    isn_text_print(
+        text,
+        "\nstatic const isn_audio %s_front_end = {\n    .analyze = %s,\n"
+        "    .window = %d,\n    .hop = %d,\n    .half = %d,\n    .bands = %d,\n"
+        "    .features = %d,\n    .frames = %d,\n    .element_bytes = %d,\n"
+        "    .storage = {%s, %d, %d, %d},\n    .scale = %s,\n",
+        code->name, design->analysis, (int)audio->window, (int)audio->hop, (int)audio->half,
+        (int)audio->bands, (int)audio->features, (int)audio->frames, (int)audio->element_bytes,
+        isn_element_name(input->type), (int)isn_tensor_zero_point(input, 0),
+        is_real ? 0 : (int)isn_type_min(input->type), is_real ? 0 : (int)isn_type_max(input->type),
+        isn_float_token(isn_tensor_scale(input, 0)).text);
     for (size_t i = 0; i < design->table_count; i++) {
         const isn_audio_table *table = &design->tables[i];
         const isn_place place =
@@ -70,10 +72,14 @@ isonn_status isn_print_audio(isonn_code *code, const isonn_audio_options *option
     const struct {
         const char *name;
         int32_t value;
-    } macros[] = {{"SAMPLE_RATE", design.sample_rate}, {"WINDOW", audio->window},
-                  {"HOP", audio->hop},                 {"FEATURES", audio->features},
-                  {"FRAMES", audio->frames},           {"STATE_BYTES", isn_audio_state_bytes(audio)}};
-    isn_text_print(&code->audio_header, "\n/* The audio front end. The window and hop count samples. */\n");
+    } macros[] = {{"SAMPLE_RATE", design.sample_rate},
+                  {"WINDOW", audio->window},
+                  {"HOP", audio->hop},
+                  {"FEATURES", audio->features},
+                  {"FRAMES", audio->frames},
+                  {"STATE_BYTES", isn_audio_state_bytes(audio)}};
+    isn_text_print(&code->audio_header,
+                   "\n/* The audio front end. The window and hop count samples. */\n");
     for (size_t i = 0; i < ISN_COUNT_OF(macros); i++)
         isn_text_print(&code->audio_header, "#define %s_AUDIO_%s %d\n", code->macro, macros[i].name,
                        (int)macros[i].value);

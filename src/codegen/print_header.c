@@ -91,7 +91,8 @@ void isn_print_header(isonn_code *code) {
     isn_print_banner(code, text, "A neural network in plain C.");
     isn_print_named(
         code, text,
-        "#ifndef ISONN_MODEL_@_H\n#define ISONN_MODEL_@_H\n\n#include <stdint.h>\n\n"
+        "#ifndef ISONN_MODEL_@_H\n#define ISONN_MODEL_@_H\n\n#include <stddef.h>\n#include "
+        "<stdint.h>\n\n"
         "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n"
         "/* All the memory of a run, besides its stack: scratch memory, then state. The "
         "arena is\n * aligned to 16. */\n");
@@ -107,6 +108,7 @@ void isn_print_header(isonn_code *code) {
     for (size_t i = 0; i < graph->output_count; i++)
         print_port(code, graph->outputs[i], true, i);
     isn_print_named(code, text, functions);
+    isn_text_add(text, code->audio_header.data, code->audio_header.size);
     if (code->expectations)
         isn_print_named(
             code, text,

@@ -14,10 +14,10 @@ static void print_layers(const isonn_code *code, isn_text *text) {
         const isn_layer *layer = &unit->layers[i];
         if (!layer->params_type)
             continue;
-        isn_text_print(text, "\n/* %s \"%s\" */\nstatic const %s isn_layer%zu = {\n%s};\n",
+        isn_text_print(text, "\n/* %s \"%s\" */\nstatic const %s %s_layer%zu = {\n%s};\n",
                        isn_name_token(isn_operator_name(layer->node)).text,
-                       isn_name_token(isn_node_name(layer->node)).text, layer->params_type, i,
-                       layer->fields.data);
+                       isn_name_token(isn_node_name(layer->node)).text, layer->params_type,
+                       unit->name, i, layer->fields.data);
     }
 }
 
@@ -33,7 +33,7 @@ static void print_call(const isn_unit *unit, const isn_row_call *call, isn_text 
     }
     isn_text_print(text, "    {%s, ", layer->kernel);
     if (layer->params_type)
-        isn_text_print(text, "&isn_layer%zu", step->layer);
+        isn_text_print(text, "&%s_layer%zu", unit->name, step->layer);
     isn_text_print(text, "%s, %zu, %zu, %zu, %zu, {", layer->params_type ? "" : "NULL", step->layer,
                    call->begin * step->row_size, call->end * step->row_size,
                    step->task.scratch_bytes ? call->scratch : 0);
@@ -56,14 +56,16 @@ static void print_call(const isn_unit *unit, const isn_row_call *call, isn_text 
 static void print_steps(const isn_unit *unit, isn_text *text) {
     isn_text constants = {text->allocator};
     size_t constant_count = 0;
-    isn_text_print(text, "\n/* kernel, parameters, layer, first row, end row, scratch, buffers */\n"
-                         "static const isn_step isn_steps[] = {\n");
+    isn_text_print(text,
+                   "\n/* kernel, parameters, layer, first row, end row, scratch, buffers */\n"
+                   "static const isn_step %s_steps[] = {\n",
+                   unit->name);
     for (size_t i = 0; i < unit->plan.call_count; i++)
         print_call(unit, &unit->plan.calls[i], text, &constants, &constant_count);
     isn_text_print(text,
                    "    {NULL, NULL, 0, 0, 0, 0, {0}},\n};\n\n"
-                   "static const void *const isn_constants[] = {\n%s    NULL,\n};\n",
-                   constants.data ? constants.data : "");
+                   "static const void *const %s_constants[] = {\n%s    NULL,\n};\n",
+                   unit->name, constants.data ? constants.data : "");
     text->has_failed |= constants.has_failed;
     isn_text_clear(&constants);
 }
@@ -71,7 +73,7 @@ static void print_steps(const isn_unit *unit, isn_text *text) {
 static void print_ports(const isonn_code *code, isn_text *text, bool are_outputs) {
     const isn_unit *unit = &code->unit;
     const isn_graph *graph = unit->graph;
-    isn_text_print(text, "\nstatic const isn_port isn_%s[] = {\n",
+    isn_text_print(text, "\nstatic const isn_port %s_%s[] = {\n", unit->name,
                    are_outputs ? "outputs" : "inputs");
     const size_t count = are_outputs ? graph->output_count : graph->input_count;
     for (size_t i = 0; i < count; i++) {
@@ -109,9 +111,9 @@ static void print_reset(const isonn_code *code, isn_text *text) {
 
 static const char functions[] =
     "\nint $_run_apart(void *scratch, void *state) {\n"
-    "    for (const isn_step *step = isn_steps; step->kernel; step++) {\n"
+    "    for (const isn_step *step = $_steps; step->kernel; step++) {\n"
     "#ifdef @_PROFILE\n        $_layer_begin((int)step->layer);\n#endif\n"
-    "        const int status = isn_run_step(step, isn_constants, scratch, state);\n"
+    "        const int status = isn_run_step(step, $_constants, scratch, state);\n"
     "#ifdef @_PROFILE\n        $_layer_end((int)step->layer);\n#endif\n"
     "        if (status != ISN_KERNEL_OK)\n            return status;\n"
     "    }\n    return 0;\n}\n\n"
@@ -119,14 +121,14 @@ static const char functions[] =
     "int $_run(void *arena) {\n"
     "    return $_run_apart(arena, (char *)arena + @_SCRATCH_BYTES);\n}\n\n"
     "void *$_input(void *arena, int i) {\n"
-    "    return i >= 0 && i < @_INPUT_COUNT ? (char *)arena + isn_inputs[i].offset : NULL;\n}\n\n"
+    "    return i >= 0 && i < @_INPUT_COUNT ? (char *)arena + $_inputs[i].offset : NULL;\n}\n\n"
     "const void *$_output(void *arena, int j) {\n"
-    "    return j >= 0 && j < @_OUTPUT_COUNT ? (char *)arena + isn_outputs[j].offset : NULL;\n}\n\n"
+    "    return j >= 0 && j < @_OUTPUT_COUNT ? (char *)arena + $_outputs[j].offset : NULL;\n}\n\n"
     "int $_load_hwc(void *arena, int i, const void *values) {\n"
-    "    return $_input(arena, i) ? isn_load_pictures(&isn_inputs[i], arena, values, 0) : "
+    "    return $_input(arena, i) ? isn_load_pictures(&$_inputs[i], arena, values, 0) : "
     "-1;\n}\n\n"
     "int $_load_chw(void *arena, int i, const void *values) {\n"
-    "    return $_input(arena, i) ? isn_load_pictures(&isn_inputs[i], arena, values, 1) : -1;\n}\n";
+    "    return $_input(arena, i) ? isn_load_pictures(&$_inputs[i], arena, values, 1) : -1;\n}\n";
 
 static void print_layer_names(const isonn_code *code, isn_text *text) {
     isn_print_named(code, text, "\n#ifdef @_PROFILE\nconst char *const $_layer_names[] = {\n");
@@ -145,16 +147,16 @@ static void print_self_test(const isonn_code *code, isn_text *text) {
                    code->test_runs);
     isn_print_named(code, text,
                     "        for (int i = 0; i < @_INPUT_COUNT; i++)\n"
-                    "            isn_fill_with_noise(&isn_inputs[i], arena, &seed);\n"
+                    "            isn_fill_with_noise(&$_inputs[i], arena, &seed);\n"
                     "        status = $_run(arena);\n    }\n    $_init(arena);\n"
                     "    if (status != 0)\n        return status;\n");
     for (size_t i = 0; i < graph->output_count; i++) {
         const isn_expectation *expected = &code->expectations[i];
         const bool is_real = graph->outputs[i]->type == ISONN_FLOAT32;
         isn_text_print(text,
-                       "    if (!isn_%s_match(&isn_outputs[%zu], arena, %s, %s))\n"
+                       "    if (!isn_%s_match(&%s_outputs[%zu], arena, %s, %s))\n"
                        "        return %zu;\n",
-                       is_real ? "reals" : "integers", i,
+                       is_real ? "reals" : "integers", code->name, i,
                        isn_array_name(&code->unit, expected->array).text,
                        is_real ? isn_float_token(expected->tolerance).text
                                : isn_integer_token((int64_t)expected->tolerance).text,
@@ -179,7 +181,8 @@ void isn_print_source(isonn_code *code) {
     if (names_infinity(&code->unit))
         isn_text_print(text, "#include <math.h>\n\n");
     isn_print_named(code, text,
-                    "#define ISN_PRIVATE(name) $_private_##name\n\n#if defined(__GNUC__)\n"
+                    "#ifndef ISN_PRIVATE\n#define ISN_PRIVATE(name) "
+                    "$_private_##name\n#endif\n\n#if defined(__GNUC__)\n"
                     "#pragma GCC diagnostic ignored \"-Wunused-function\"\n#endif\n");
     isn_paste_sources(text, code->unit.sources, code->unit.source_count);
     print_layers(code, text);
@@ -189,6 +192,7 @@ void isn_print_source(isonn_code *code) {
     print_reset(code, text);
     isn_print_named(code, text, functions);
     print_layer_names(code, text);
+    isn_text_add(text, code->audio_source.data, code->audio_source.size);
     if (code->expectations)
         print_self_test(code, text);
 }

@@ -59,4 +59,5 @@ void isn_print_weights(isonn_code *code) {
         print_values(text, array);
         isn_text_print(text, "};\n");
     }
+    isn_text_print(text, "\n#undef PLACED\n");
 }

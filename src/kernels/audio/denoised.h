@@ -1,9 +1,9 @@
-/* The features of TensorFlow's audio_microfrontend, bit for bit and without libm: mel bands, less an
- * estimate of their noise, under a gain that follows that noise, on a log scale.
+/* The features of TensorFlow's audio_microfrontend, bit for bit and without libm: mel bands, less
+ * an estimate of their noise, under a gain that follows that noise, on a log scale.
  *
- * The taper is in Q12, and so are the slopes: each bin's falling share, then its rising one. `table`
- * has three terms of a parabola for the gain in each octave of noise; `other_table` has how far
- * log2(1 + x) lies above x, in Q16, at each 128th. */
+ * The taper is in Q12, and so are the slopes: each bin's falling share, then its rising one.
+ * `table` has three terms of a parabola for the gain in each octave of noise; `other_table` has how
+ * far log2(1 + x) lies above x, in Q16, at each 128th. */
 #ifndef ISN_KERNELS_AUDIO_DENOISED_H
 #define ISN_KERNELS_AUDIO_DENOISED_H
 
@@ -60,8 +60,8 @@ ISN_INLINE uint32_t isn_over_noise(const isn_audio *audio, uint32_t level, uint3
     const int32_t along = (int32_t)((uint64_t)noise << 11 >> octave & 1023);
     const int32_t rise = ((terms[2] * along >> 5) + terms[1] * 32) * along;
     const uint32_t gain = (uint32_t)(terms[0] + ((rise + (1 << 14)) >> 15));
-    const uint32_t ratio = (uint32_t)((uint64_t)level * gain >>
-                                      (ISN_GAIN_BITS - isn_missing_bits(audio->half) - 12));
+    const uint32_t ratio =
+        (uint32_t)((uint64_t)level * gain >> (ISN_GAIN_BITS - isn_missing_bits(audio->half) - 12));
     return ratio < 2U << 12 ? ratio * ratio >> 20 : (ratio >> 6) - (1U << 6);
 }
 
@@ -86,7 +86,8 @@ ISN_INLINE int isn_load_points(const isn_audio *audio, const int16_t *frame, isn
     }
     const int shift = 15 - isn_bit_length(sizes);
     for (int32_t i = 0; i < 2 * audio->half; i++) {
-        const int32_t value = i < audio->window ? (int32_t)frame[i] * taper[i] >> ISN_SHARE_BITS : 0;
+        const int32_t value =
+            i < audio->window ? (int32_t)frame[i] * taper[i] >> ISN_SHARE_BITS : 0;
         isn_point *point = &z[isn_shuffled(i / 2, audio->half)];
         *(i % 2 ? &point->imaginary : &point->real) = (int16_t)((uint32_t)value << shift);
     }

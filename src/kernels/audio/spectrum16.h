@@ -1,7 +1,7 @@
-/* The spectrum of real samples in 16-bit fixed point, divided by their number. Each stage scales its
- * inputs down first, and every rounding is part of the features' definition. Twiddles are the Q15
- * cosine and sine of -2 * pi * k / half for k below `half`, then of -pi * (k / half + 1 / 2) for k
- * up to half / 2. */
+/* The spectrum of real samples in 16-bit fixed point, divided by their number. Each stage scales
+ * its inputs down first, and every rounding is part of the features' definition. Twiddles are the
+ * Q15 cosine and sine of -2 * pi * k / half for k below `half`, then of -pi * (k / half + 1 / 2)
+ * for k up to half / 2. */
 #ifndef ISN_KERNELS_AUDIO_SPECTRUM16_H
 #define ISN_KERNELS_AUDIO_SPECTRUM16_H
 

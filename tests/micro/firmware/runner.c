@@ -7,7 +7,8 @@
 #define GUARD_BYTES 256
 #define GUARD 0x5a
 
-static unsigned char memory[GUARD_BYTES + NET_ARENA_BYTES + GUARD_BYTES] __attribute__((aligned(16)));
+static unsigned char memory[GUARD_BYTES + NET_ARENA_BYTES + GUARD_BYTES]
+    __attribute__((aligned(16)));
 
 #ifdef EMPTY
 #define net_init(arena) (void)(arena)
