@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-BOARD = ROOT / "examples/keyword_spotter/board"
+BOARD = ROOT / "examples/emulator"
 WARNINGS = ["-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"]
 SECTIONS = ["-ffunction-sections", "-fdata-sections"]
 GCC = ["arm-none-eabi-gcc"]

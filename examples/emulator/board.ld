@@ -1,7 +1,7 @@
 /* All three machines have at least this much, the microbit by its options. */
 MEMORY {
     FLASH (rx) : ORIGIN = 0, LENGTH = DEFINED(flash_bytes) ? flash_bytes : 512K
-    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 512K
+    RAM (rw) : ORIGIN = 0x20000000, LENGTH = DEFINED(ram_bytes) ? ram_bytes : 512K
 }
 
 ENTRY(board_reset)
