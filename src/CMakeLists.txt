@@ -13,7 +13,7 @@ function(isonn_add_folders)
   endforeach()
 endfunction()
 
-isonn_add_folders(base ir passes plan formats backends/reference backends/cpu runtime)
+isonn_add_folders(base ir passes plan backends/reference backends/cpu runtime)
 
 # A folder that needs more than that has a build.cmake.
 file(GLOB_RECURSE fragments CONFIGURE_DEPENDS build.cmake)
@@ -21,21 +21,31 @@ foreach(fragment ${fragments})
   include(${fragment})
 endforeach()
 
-add_library(isonn SHARED $<TARGET_OBJECTS:isonn_objects>)
+# The command needs the tools even where the shared library goes without them, so the static one
+# keeps them. A program takes from it only what it calls.
+set(shared_objects $<TARGET_OBJECTS:isonn_objects>)
+foreach(tool codegen quantize vision)
+  string(TOUPPER ISONN_${tool} option)
+  if(NOT ${option})
+    set(shared_objects "$<FILTER:${shared_objects},EXCLUDE,isonn_objects[.]dir/([^/]+/)?${tool}/>")
+  endif()
+endforeach()
+
+add_library(isonn SHARED ${shared_objects})
 add_library(isonn_static STATIC $<TARGET_OBJECTS:isonn_objects>)
+add_library(isonn::isonn ALIAS isonn)
+add_library(isonn::static ALIAS isonn_static)
 set_target_properties(isonn PROPERTIES VERSION ${PROJECT_VERSION}
-                                       SOVERSION ${PROJECT_VERSION_MAJOR})
-set_target_properties(isonn_static PROPERTIES OUTPUT_NAME isonn)
+                                       SOVERSION ${PROJECT_VERSION_MAJOR} LINKER_LANGUAGE C)
+set_target_properties(isonn_static PROPERTIES OUTPUT_NAME isonn EXPORT_NAME static)
 foreach(library isonn isonn_static)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${library} PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
+include(${PROJECT_SOURCE_DIR}/cmake/size.cmake)
 
 # For the command, the tests and the benchmarks, which may see past the public headers.
 add_library(isonn_internal INTERFACE)
 target_include_directories(isonn_internal INTERFACE .)
 target_link_libraries(isonn_internal INTERFACE isonn_static m Threads::Threads)
-
-install(TARGETS isonn isonn_static)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/isonn TYPE INCLUDE)

@@ -101,6 +101,11 @@ INLINE void convert_run(const isn_raster *from, const isn_raster *to,
     }
 }
 
+/* Each instruction set has one copy of convert_run(), which is large. */
+typedef void run_converter(const isn_raster *from, const isn_raster *to,
+                           const unsigned char *restrict in, unsigned char *restrict out,
+                           size_t count);
+
 /* A group of channels of `count` pixels, both as planes and among the pixels' other channels. */
 typedef struct shuffle {
     unsigned char *planes, *pixels;
@@ -152,20 +157,20 @@ INLINE void shuffle_group(const shuffle *job, size_t group, size_t channels, siz
 
 /* If the encodings differ, the planes pass through a tile that has the pixels' encoding. */
 INLINE void convert_group(const isn_raster *from, const isn_raster *to, const shuffle *job,
-                          size_t group, size_t channels) {
+                          size_t group, size_t channels, run_converter *run) {
     unsigned char tile[MAX_GROUP][TILE * MAX_ELEMENT];
     const bool uses_tile = !isn_raster_same_encoding(from, to);
     const shuffle tiled = {&tile[0][0], job->pixels, sizeof tile[0], job->count, job->to_pixels};
     for (size_t c = 0; uses_tile && job->to_pixels && c < group; c++)
-        convert_run(from, to, job->planes + c * job->plane_stride, tile[c], job->count);
+        run(from, to, job->planes + c * job->plane_stride, tile[c], job->count);
     shuffle_group(uses_tile ? &tiled : job, group, channels,
                   isn_type_size((job->to_pixels ? to : from)->type));
     for (size_t c = 0; uses_tile && !job->to_pixels && c < group; c++)
-        convert_run(from, to, tile[c], job->planes + c * job->plane_stride, job->count);
+        run(from, to, tile[c], job->planes + c * job->plane_stride, job->count);
 }
 
 INLINE void convert_row(const isn_raster *from, const isn_raster *to, const isn_extent *extent,
-                        size_t image, size_t y) {
+                        size_t image, size_t y, run_converter *run) {
     const isn_raster *planar = from->is_planar ? from : to;
     const isn_raster *packed = from->is_planar ? to : from;
     const size_t channels = extent->channels;
@@ -178,16 +183,17 @@ INLINE void convert_row(const isn_raster *from, const isn_raster *to, const isn_
                                  pixels + (x * channels + c) * isn_type_size(packed->type),
                                  plane_stride, ISN_MIN(extent->width - x, (size_t)TILE),
                                  from->is_planar};
-            convert_group(from, to, &job, ISN_MIN(channels - c, (size_t)MAX_GROUP), channels);
+            convert_group(from, to, &job, ISN_MIN(channels - c, (size_t)MAX_GROUP), channels, run);
         }
     }
 }
 
-INLINE void convert(const isn_raster *from, const isn_raster *to, const isn_extent *extent) {
+INLINE void convert(const isn_raster *from, const isn_raster *to, const isn_extent *extent,
+                    run_converter *run) {
     if (from->is_planar != to->is_planar) {
         for (size_t image = 0; image < extent->images; image++)
             for (size_t y = 0; y < extent->height; y++)
-                convert_row(from, to, extent, image, y);
+                convert_row(from, to, extent, image, y, run);
         return;
     }
     size_t rows = extent->images * extent->height * (from->is_planar ? extent->channels : 1);
@@ -198,14 +204,25 @@ INLINE void convert(const isn_raster *from, const isn_raster *to, const isn_exte
         rows = 1;
     }
     for (size_t row = 0; row < rows; row++)
-        convert_run(from, to, from->data + row * from->row_stride, to->data + row * to->row_stride,
-                    length);
+        run(from, to, from->data + row * from->row_stride, to->data + row * to->row_stride, length);
+}
+
+__attribute__((noinline)) static void run_plainly(const isn_raster *from, const isn_raster *to,
+                                                  const unsigned char *restrict in,
+                                                  unsigned char *restrict out, size_t count) {
+    convert_run(from, to, in, out, count);
 }
 
 #if defined(__x86_64__)
+__attribute__((target("avx2"), noinline)) static void
+run_with_avx2(const isn_raster *from, const isn_raster *to, const unsigned char *restrict in,
+              unsigned char *restrict out, size_t count) {
+    convert_run(from, to, in, out, count);
+}
+
 __attribute__((target("avx2"))) static void
 convert_with_avx2(const isn_raster *from, const isn_raster *to, const isn_extent *extent) {
-    convert(from, to, extent);
+    convert(from, to, extent, run_with_avx2);
 }
 
 /* Asking the processor can take microseconds under a hypervisor. */
@@ -226,5 +243,5 @@ void isn_convert(const isn_raster *from, const isn_raster *to, const isn_extent 
         return;
     }
 #endif
-    convert(from, to, extent);
+    convert(from, to, extent, run_plainly);
 }

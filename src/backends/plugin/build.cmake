@@ -1,1 +1,7 @@
-isonn_add_folders(backends/plugin)
+file(GLOB plugin_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
+if(ISONN_PLUGINS)
+  list(FILTER plugin_sources EXCLUDE REGEX "/absent[.]c$")
+else()
+  list(FILTER plugin_sources INCLUDE REGEX "/absent[.]c$")
+endif()
+target_sources(isonn_objects PRIVATE ${plugin_sources})
