@@ -2,6 +2,7 @@
 #include "codegen/lower.h"
 #include "codegen/state.h"
 #include "ir/infer.h"
+#include "passes/inline.h"
 #include "passes/passes.h"
 #include "runtime/program.h"
 
@@ -9,6 +10,7 @@
 #include <string.h>
 
 #define MOST_FOLDING_ROUNDS 8
+#define MOST_UNROLLED_NODES (2 * ISN_MICRO_MAX_STEPS)
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 static const isn_target targets[] = {
@@ -83,6 +85,16 @@ static isonn_status settle(isn_graph *graph) {
     return isn_infer_graph(graph);
 }
 
+/* The parts that these passes would fuse have kernels, and the wholes have none. */
+static isn_pass_options pass_options(void) {
+    isn_pass_options options = {0};
+    const char *name;
+    for (size_t i = 0; (name = isn_pass_name(i)); i++)
+        if (strcmp(name, "fuse_attention") == 0 || strcmp(name, "fuse_group_norms") == 0)
+            options.disabled |= 1U << i;
+    return options;
+}
+
 static isonn_status prepare_graph(isonn_code *code, const isonn_program_options *options) {
     isn_unit *unit = &code->unit;
     size_t index;
@@ -102,7 +114,9 @@ static isonn_status prepare_graph(isonn_code *code, const isonn_program_options 
     fix_batch_sizes(graph);
     for (size_t i = 0; i < unit->module->graph_count; i++)
         ISN_TRY(isn_infer_graph(unit->module->graphs[i]));
-    ISN_TRY(isn_run_passes(unit->module, &(isn_pass_options){0}));
+    ISN_TRY(isn_unroll_loops(graph, MOST_UNROLLED_NODES));
+    const isn_pass_options passes = pass_options();
+    ISN_TRY(isn_run_passes(unit->module, &passes));
     if (unit->module->init_graph != ISN_NO_GRAPH)
         ISN_TRY(settle(unit->module->graphs[unit->module->init_graph]));
     return settle(graph);
@@ -169,6 +183,7 @@ static isonn_status compile(isonn_code *code, const isonn_code_options *options)
         isn_unit_needs(unit, sources[i]);
     ISN_TRY(isn_lay_out_state(unit));
     ISN_TRY(isn_lower_graph(unit));
+    isn_share_parameters(unit);
     ISN_TRY(plan_memory(code, options->ram_bytes));
     unit->node = NULL;
     if (options->self_test)

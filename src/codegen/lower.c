@@ -20,6 +20,7 @@ static const struct {
     {ISN_OP_AVERAGE_POOL, ISN_OP_L2_POOL, isn_lower_pool},
     {ISN_OP_SOFTMAX, ISN_OP_LOG_SOFTMAX, isn_lower_softmax},
     {ISN_OP_LAYER_NORM, ISN_OP_RMS_NORM, isn_lower_norm},
+    {ISN_OP_INSTANCE_NORM, ISN_OP_INSTANCE_NORM, isn_lower_instance_norm},
     {ISN_OP_L2_NORM, ISN_OP_L2_NORM, isn_lower_norm},
     {ISN_OP_RESIZE, ISN_OP_RESIZE, isn_lower_resize},
     {ISN_OP_ABS, ISN_OP_NOT, isn_lower_unary},
@@ -32,6 +33,7 @@ static const struct {
     {ISN_OP_TRANSPOSE, ISN_OP_TRANSPOSE, isn_lower_transpose},
     {ISN_OP_CONCAT, ISN_OP_SPLIT, isn_lower_join},
     {ISN_OP_SLICE, ISN_OP_SLICE, isn_lower_slice},
+    {ISN_OP_UPDATE_SLICE, ISN_OP_UPDATE_SLICE, isn_lower_update_slice},
     {ISN_OP_PAD, ISN_OP_PAD, isn_lower_pad},
     {ISN_OP_TILE, ISN_OP_BROADCAST, isn_lower_repeat},
     {ISN_OP_GATHER, ISN_OP_GATHER_ND, isn_lower_gather},
@@ -90,6 +92,8 @@ static isonn_status lower_node(const lowerer *l, const isn_node *node) {
     isn_unit *unit = l->unit;
     lowering *lower = lowering_of(node->op);
     const bool is_view = node->def->flags & ISN_OP_IS_VIEW && node->op != ISN_OP_BITCAST;
+    ISN_REQUIRE_SUPPORTED(node->op != ISN_OP_IF && node->op != ISN_OP_WHILE,
+                          "its condition is not known until the model runs");
     ISN_REQUIRE_SUPPORTED(lower || is_view || node->op == ISN_OP_READ_VARIABLE ||
                               node->op == ISN_OP_ASSIGN_VARIABLE,
                           "no microcontroller kernel does %s", node->def->name);

@@ -24,10 +24,12 @@ isonn_status isn_lower_convert(isn_unit *unit);
 isonn_status isn_lower_reduce(isn_unit *unit);
 isonn_status isn_lower_softmax(isn_unit *unit);
 isonn_status isn_lower_norm(isn_unit *unit);
+isonn_status isn_lower_instance_norm(isn_unit *unit);
 
 isonn_status isn_lower_transpose(isn_unit *unit);
 isonn_status isn_lower_join(isn_unit *unit);
 isonn_status isn_lower_slice(isn_unit *unit);
+isonn_status isn_lower_update_slice(isn_unit *unit);
 isonn_status isn_lower_pad(isn_unit *unit);
 isonn_status isn_lower_repeat(isn_unit *unit);
 isonn_status isn_lower_gather(isn_unit *unit);

@@ -207,7 +207,10 @@ static isonn_status add_affine(isn_unit *unit, const isn_tensor *values, const c
     isn_micro_walk walk = isn_walk_of_node(unit, 0);
     const isn_place result = isn_new_buffer(unit, isn_tensor_bytes(y));
     isn_walk_set_buffer(&walk, 1, walk.places[0], &y->shape, sizeof(float));
-    isn_walk_set_buffer(&walk, 2, isn_place_of(unit, values), &values->shape, sizeof(float));
+    const isn_shape shape = unit->node->op == ISN_OP_INSTANCE_NORM
+                                ? ISN_SHAPE((int64_t)isn_tensor_elements(values))
+                                : values->shape;
+    isn_walk_set_buffer(&walk, 2, isn_place_of(unit, values), &shape, sizeof(float));
     unit->places[y->id] = walk.places[0] = result;
     isn_add_real_binary(unit, walk, function);
     return ISONN_OK;
@@ -236,6 +239,21 @@ isonn_status isn_lower_norm(isn_unit *unit) {
     begin_along(unit, "along_real", "standardize_real", ~0U << axis);
     set_constant(unit, "table", attrs->epsilon);
     isn_set(unit, "options", node->op == ISN_OP_RMS_NORM);
+    ISN_TRY(add_affine(unit, isn_node_input(node, 1), "mul"));
+    return add_affine(unit, isn_node_input(node, 2), "add");
+}
+
+isonn_status isn_lower_instance_norm(isn_unit *unit) {
+    const isn_node *node = unit->node;
+    const isn_instance_norm_attrs *attrs = node->attrs;
+    const isn_tensor *x = node->inputs[0];
+    if (x->type != ISONN_FLOAT32 || node->outputs[0]->type != ISONN_FLOAT32)
+        return refuse(node);
+    if (attrs->groups != 0 && attrs->groups != isn_tensor_dim(x, -1))
+        return ISN_NO_KERNEL("normalizes groups of channels");
+    const uint32_t inner_axes = ((1U << (x->shape.rank - 1)) - 1) & ~1U;
+    begin_along(unit, "along_real", "standardize_real", inner_axes);
+    set_constant(unit, "table", attrs->epsilon);
     ISN_TRY(add_affine(unit, isn_node_input(node, 1), "mul"));
     return add_affine(unit, isn_node_input(node, 2), "add");
 }

@@ -74,6 +74,22 @@ isonn_status isn_lower_slice(isn_unit *unit) {
     return ISONN_OK;
 }
 
+isonn_status isn_lower_update_slice(isn_unit *unit) {
+    const isn_tensor *x = unit->node->inputs[0], *update = unit->node->inputs[1];
+    const isn_tensor *starts = unit->node->inputs[2], *y = unit->node->outputs[0];
+    ISN_REQUIRE_SUPPORTED(starts->data, "its starts must be constants");
+    isn_add_plain_copy(unit, isn_place_of(unit, y), isn_place_of(unit, x), isn_tensor_bytes(y));
+    if (isn_tensor_elements(update) == 0)
+        return ISONN_OK;
+    isn_micro_walk walk = walk_between(unit, &update->shape, y, update);
+    for (int axis = 0; axis < walk.rank; axis++)
+        start_at(&walk, 0, axis,
+                 isn_clamp_i64(isn_load_integer(starts->type, starts->data, (size_t)axis), 0,
+                               y->shape.dim[axis] - update->shape.dim[axis]));
+    isn_add_copy(unit, walk, isn_type_size(y->type));
+    return ISONN_OK;
+}
+
 isonn_status isn_lower_repeat(isn_unit *unit) {
     const isn_tensor *x = unit->node->inputs[0], *y = unit->node->outputs[0];
     const isn_micro_walk plain = walk_between(unit, &y->shape, y, x);

@@ -12,7 +12,7 @@ static void print_layers(const isonn_code *code, isn_text *text) {
                        isn_array_name(unit, i).text, ISN_MAX(unit->arrays[i].count, 1));
     for (size_t i = 0; i < unit->layer_count; i++) {
         const isn_layer *layer = &unit->layers[i];
-        if (!layer->params_type)
+        if (!layer->params_type || layer->params_owner != i)
             continue;
         isn_text_print(text, "\n/* %s \"%s\" */\nstatic const %s %s_layer%zu = {\n%s};\n",
                        isn_name_token(isn_operator_name(layer->node)).text,
@@ -33,7 +33,7 @@ static void print_call(const isn_unit *unit, const isn_row_call *call, isn_text 
     }
     isn_text_print(text, "    {%s, ", layer->kernel);
     if (layer->params_type)
-        isn_text_print(text, "&%s_layer%zu", unit->name, step->layer);
+        isn_text_print(text, "&%s_layer%zu", unit->name, layer->params_owner);
     isn_text_print(text, "%s, %zu, %zu, %zu, %zu, {", layer->params_type ? "" : "NULL", step->layer,
                    call->begin * step->row_size, call->end * step->row_size,
                    step->task.scratch_bytes ? call->scratch : 0);

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #define FIELD_BYTES 4
-/* Shared weights and tables lie close together, and looking no further keeps this linear. */
-#define ARRAYS_SEARCHED 1024
+/* Equal arrays and parameters lie close together, and looking no further keeps this linear. */
+#define MOST_SEARCHED 1024
 
 #define APPEND(unit, list, count, ...)                                                             \
     do {                                                                                           \
@@ -57,7 +57,7 @@ isn_place isn_new_constant(isn_unit *unit, const char *role, isonn_type type, co
     const size_t bytes = count * isn_type_size(type);
     const isn_array array = {role,  unit->node ? unit->layer_count - 1 : SIZE_MAX, type, data,
                              count, isn_hash(ISN_HASH_START, data, bytes)};
-    for (size_t i = unit->array_count; i-- > 0 && i + ARRAYS_SEARCHED >= unit->array_count;) {
+    for (size_t i = unit->array_count; i-- > 0 && i + MOST_SEARCHED >= unit->array_count;) {
         const isn_array *known = &unit->arrays[i];
         if (known->hash == array.hash && known->type == type && known->count == count &&
             (bytes == 0 || memcmp(known->data, data, bytes) == 0))
@@ -111,6 +111,23 @@ void isn_add_step(isn_unit *unit, isn_micro_step step) {
     APPEND(unit, steps, step_count, step);
 }
 
+static bool have_equal_parameters(const isn_layer *a, const isn_layer *b) {
+    return a->params_type && b->params_type && a->fields.size == b->fields.size &&
+           strcmp(a->params_type, b->params_type) == 0 &&
+           strcmp(a->fields.data, b->fields.data) == 0;
+}
+
+void isn_share_parameters(isn_unit *unit) {
+    for (size_t i = 0; !unit->status && i < unit->layer_count; i++) {
+        isn_layer *layer = &unit->layers[i];
+        layer->params_owner = i;
+        for (size_t j = i; j-- > 0 && j + MOST_SEARCHED >= i && layer->params_owner == i;)
+            if (have_equal_parameters(layer, &unit->layers[j]))
+                layer->params_owner = unit->layers[j].params_owner;
+        layer->flash_bytes -= layer->params_owner == i ? 0 : layer->field_bytes;
+    }
+}
+
 static void print_field(isn_unit *unit, size_t bytes, const char *before, const char *after,
                         const char *format, va_list arguments) {
     if (unit->status)
@@ -120,6 +137,7 @@ static void print_field(isn_unit *unit, size_t bytes, const char *before, const 
     isn_text_print_list(&layer->fields, format, arguments);
     isn_text_print(&layer->fields, "%s", after);
     layer->flash_bytes += bytes;
+    layer->field_bytes += bytes;
     if (layer->fields.has_failed)
         unit->status = ISONN_ERROR_MEMORY;
 }

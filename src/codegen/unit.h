@@ -55,7 +55,8 @@ typedef struct isn_layer {
     const isn_node *node;
     const char *kernel, *params_type; /* no type: it has no parameters */
     isn_text fields;
-    size_t flash_bytes;
+    size_t flash_bytes, field_bytes; /* the first includes the second */
+    size_t params_owner;             /* the first layer with the same parameters */
 } isn_layer;
 
 /* One run of the latest layer. See isn_row_task; buffers and offsets come from `places`. */
@@ -117,6 +118,9 @@ void isn_begin_layer(isn_unit *unit, const char *source, const char *kernel,
                      const char *params_type);
 /* Rows of 0 count as 1, and so does a row size of 0. */
 void isn_add_step(isn_unit *unit, isn_micro_step step);
+
+/* Once all layers are made: those with equal parameters, as in an unrolled loop, share one copy. */
+void isn_share_parameters(isn_unit *unit);
 
 /* These set the latest layer's parameters. `name` is a designator without its first dot. */
 void isn_set_text(isn_unit *unit, const char *name, const char *format, ...) ISN_PRINTF(3);

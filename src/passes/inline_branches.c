@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "ir/infer.h"
 #include "ir/ops/control.h"
+#include "passes/inline.h"
 #include "passes/rewrite.h"
 
 /* Nested branches can double at each level. Past this many copied nodes, the rest stay calls. */
@@ -35,27 +36,37 @@ static void copy_node(isn_graph *graph, isn_tensor **copies, const isn_node *nod
         isn_fail_at_node(graph->status, node);
 }
 
+isn_tensor **isn_inline_graph(isn_graph *graph, const isn_graph *callee,
+                              isn_tensor *const *arguments) {
+    isn_tensor **copies =
+        ISN_REGION_NEW(&graph->region, isn_tensor *, callee->tensor_count + callee->output_count);
+    if (!copies) {
+        isn_graph_fail(graph, ISONN_ERROR_MEMORY);
+        return NULL;
+    }
+    for (size_t i = 0; i < callee->input_count; i++) {
+        isn_tensor *argument = arguments[i];
+        if (!isn_tensor_same_encoding(argument, callee->inputs[i]))
+            argument = isn_emit(graph, ISN_OP_IDENTITY, NULL, &argument, 1,
+                                isn_emit_tensor_like(graph, callee->inputs[i]));
+        copies[callee->inputs[i]->id] = argument;
+    }
+    for (const isn_node *node = callee->first; node && graph->status == ISONN_OK; node = node->next)
+        copy_node(graph, copies, node);
+    isn_tensor **results = copies + callee->tensor_count;
+    for (size_t i = 0; i < callee->output_count; i++)
+        results[i] = counterpart(graph, copies, callee->outputs[i]);
+    return graph->status == ISONN_OK ? results : NULL;
+}
+
 static isonn_status copy_branch(isn_node *call, const isn_graph *branch) {
     isn_graph *graph = call->graph;
-    isn_tensor **copies = ISN_REGION_NEW(&graph->region, isn_tensor *, branch->tensor_count);
-    if (!copies)
-        return ISONN_ERROR_MEMORY;
     graph->insert_before = call;
-    for (size_t i = 0; i < branch->input_count; i++) {
-        isn_tensor *argument = call->inputs[i + 1];
-        if (!isn_tensor_same_encoding(argument, branch->inputs[i]))
-            argument = isn_emit(graph, ISN_OP_IDENTITY, NULL, &argument, 1,
-                                isn_emit_tensor_like(graph, branch->inputs[i]));
-        copies[branch->inputs[i]->id] = argument;
-    }
-    for (const isn_node *node = branch->first; node && graph->status == ISONN_OK; node = node->next)
-        copy_node(graph, copies, node);
+    isn_tensor **results = isn_inline_graph(graph, branch, call->inputs + 1);
     isn_graph_build_before(graph, call);
     isn_node_remove(call);
-    for (size_t i = 0; i < call->output_count; i++) {
-        isn_tensor *result = counterpart(graph, copies, branch->outputs[i]);
-        isn_emit(graph, ISN_OP_IDENTITY, NULL, &result, 1, call->outputs[i]);
-    }
+    for (size_t i = 0; results && i < call->output_count; i++)
+        isn_emit(graph, ISN_OP_IDENTITY, NULL, &results[i], 1, call->outputs[i]);
     return graph->status;
 }
 

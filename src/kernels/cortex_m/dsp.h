@@ -66,6 +66,18 @@ ISN_INLINE void isn_fill(void *to, int8_t value, int32_t bytes) {
     __builtin_memset(to, value, (size_t)bytes);
 }
 
+ISN_INLINE void isn_take_larger(int8_t *y, const int8_t *a, const int8_t *b, int32_t count) {
+    for (const int8_t *end = y + (count & ~3); y != end; y += 4, a += 4, b += 4) {
+        uint32_t larger;
+        __asm__("ssub8 %0, %1, %2\n sel %0, %1, %2"
+                : "=&r"(larger)
+                : "r"(isn_word(a)), "r"(isn_word(b))
+                : "cc");
+        isn_set_word(y, larger);
+    }
+    isn_take_larger_bytes(y, a, b, count & 3);
+}
+
 ISN_MICRO void isn_tile_arrange(const int8_t *const *patches, int32_t depth, void *work) {
     const int8_t *x0 = patches[0], *x1 = patches[1], *x2 = patches[2], *x3 = patches[3];
     uint32_t *words = work;

@@ -34,6 +34,19 @@ ISN_INLINE void isn_fill(void *to, int8_t value, int32_t bytes) {
         : "lr", "q0", "memory", "cc");
 }
 
+ISN_INLINE void isn_take_larger(int8_t *y, const int8_t *a, const int8_t *b, int32_t count) {
+    __asm__ volatile(
+        "wlstp.8 lr, %[count], 2f\n"
+        "1: vldrb.u8 q0, [%[a]], #16\n"
+        "vldrb.u8 q1, [%[b]], #16\n"
+        "vmax.s8 q0, q0, q1\n"
+        "vstrb.8 q0, [%[y]], #16\n"
+        "letp lr, 1b\n"
+        "2:\n"
+        : [y] "+&r"(y), [a] "+&r"(a), [b] "+&r"(b) : [count] "r"(count)
+        : "lr", "q0", "q1", "memory", "cc");
+}
+
 /* `work` is [depth / 16][4][16], filled up with zeros. */
 ISN_MICRO void isn_tile_arrange(const int8_t *const *patches, int32_t depth, void *work) {
     const int8_t *x0 = patches[0], *x1 = patches[1], *x2 = patches[2], *x3 = patches[3];

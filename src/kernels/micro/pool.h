@@ -3,6 +3,7 @@
 #define ISN_KERNELS_MICRO_POOL_H
 
 #include "kernels/micro/factor.h"
+#include "kernels/micro/target.h"
 #include "kernels/micro/window.h"
 
 /* What a window holds of one channel. Offsets and steps count elements. */
@@ -17,7 +18,8 @@ typedef void isn_pool_function(const isn_pool_params *p, const isn_area *area, c
 
 struct isn_pool_params {
     isn_axis height, width;
-    int32_t channels;
+    int32_t channels;                    /* of a pixel */
+    int32_t per_call;                    /* how many of them the function does */
     int32_t padded_height, padded_width; /* if padding counts in an average; else 0 */
     isn_pool_function *function;
     int32_t input_type, input_zero, rule;
@@ -48,8 +50,9 @@ ISN_MICRO int isn_pool(const void *params, const isn_call *call) {
                 area.divisor = isn_padded_taps(&p->height, p->padded_height, y) *
                                isn_padded_taps(&p->width, p->padded_width, x);
             area.divisor += area.divisor == 0;
-            for (int32_t c = 0; c < p->channels; c++, area.start++)
-                p->function(p, &area, call->buffers[1], call->buffers[0], index++);
+            for (const int32_t end = index + p->channels; index < end;
+                 index += p->per_call, area.start += p->per_call)
+                p->function(p, &area, call->buffers[1], call->buffers[0], index);
         }
     }
     return ISN_KERNEL_OK;
@@ -88,9 +91,27 @@ ISN_MICRO void isn_average(const isn_pool_params *p, const isn_area *area, const
 /* For x and y quantized alike. */
 ISN_MICRO void isn_largest(const isn_pool_params *p, const isn_area *area, const void *x, void *y,
                            int32_t index) {
-    const int32_t value = p->input_type == ISN_I8 ? isn_area_fold(0, ISN_I8, area, x)
-                                                  : isn_area_fold(0, p->input_type, area, x);
+    const int32_t value = isn_area_fold(0, p->input_type, area, x);
     isn_put(p->y.type, y, index, isn_bound(value, p->y.min, p->y.max));
+}
+
+/* The same on int8, for a whole pixel. */
+ISN_MICRO void isn_largest8(const isn_pool_params *p, const isn_area *area, const void *x, void *y,
+                            int32_t index) {
+    const int32_t channels = p->channels;
+    const int8_t *best = NULL;
+    int8_t *pixel = (int8_t *)y + index;
+    for (int32_t row = 0; row < area->rows; row++) {
+        int32_t at = area->start + row * area->row_step;
+        for (int32_t n = area->columns; n > 0; n--, at += area->column_step) {
+            if (best)
+                isn_take_larger(pixel, best, (const int8_t *)x + at, channels);
+            best = best ? pixel : (const int8_t *)x + at;
+        }
+    }
+    if (best != pixel || p->y.max - p->y.min != UINT8_MAX)
+        for (int32_t c = 0; c < channels; c++)
+            pixel[c] = (int8_t)isn_bound(best ? best[c] : INT8_MIN, p->y.min, p->y.max);
 }
 
 #endif

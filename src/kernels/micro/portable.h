@@ -16,6 +16,10 @@ ISN_INLINE void isn_fill(void *to, int8_t value, int32_t bytes) {
         ((int8_t *)to)[i] = value;
 }
 
+ISN_INLINE void isn_take_larger(int8_t *y, const int8_t *a, const int8_t *b, int32_t count) {
+    isn_take_larger_bytes(y, a, b, count);
+}
+
 /* Two pixels share a word, so that one multiplication serves both: `work` is [depth][2] of them. */
 ISN_MICRO void isn_tile_arrange(const int8_t *const *patches, int32_t depth, void *work) {
     const int8_t *x0 = patches[0], *x1 = patches[1], *x2 = patches[2], *x3 = patches[3];

@@ -11,6 +11,11 @@ ISN_INLINE int32_t isn_dot8(const int8_t *x, const int8_t *weights, int32_t dept
     return (int32_t)sum;
 }
 
+ISN_INLINE void isn_take_larger_bytes(int8_t *y, const int8_t *a, const int8_t *b, int32_t count) {
+    for (int32_t i = 0; i < count; i++)
+        y[i] = a[i] > b[i] ? a[i] : b[i];
+}
+
 ISN_MICRO int isn_linear8(const void *params, const isn_call *call) {
     const isn_linear_params p = *(const isn_linear_params *)params;
     const int8_t *a = call->buffers[1], *b = call->buffers[2];

@@ -37,6 +37,9 @@ ISN_MICRO isn_finish isn_finish_away, isn_finish_upward;
 ISN_INLINE void isn_copy(void *to, const void *from, int32_t bytes);
 ISN_INLINE void isn_fill(void *to, int8_t value, int32_t bytes);
 
+/* y may be a. */
+ISN_INLINE void isn_take_larger(int8_t *y, const int8_t *a, const int8_t *b, int32_t count);
+
 /* Arranges a tile's patches in `work`. It may read each up to the next multiple of 4 bytes. */
 ISN_MICRO void isn_tile_arrange(const int8_t *const *patches, int32_t depth, void *work);
 ISN_MICRO void isn_tile_sums(const void *work, const int8_t *weights, int32_t depth,
