@@ -144,6 +144,23 @@ static isonn_status add_real(isn_unit *unit, size_t count, isn_clamp clamp) {
 
 /* ---- In integers ---- */
 
+/* The line of kernels/micro/integer.h that runs the node. */
+static const char *integer_line(const isn_node *node) {
+    bool is_int8 = node->input_count == 2 && node->rounding == ISONN_ROUND_DOUBLE;
+    for (size_t i = 0; is_int8 && i <= 2; i++) {
+        const isn_tensor *tensor = i < 2 ? node->inputs[i] : node->outputs[0];
+        is_int8 = tensor->type == ISONN_INT8 && isn_tensor_is_quantized(tensor);
+    }
+    if (is_int8 && node->op == ISN_OP_MUL && isn_mul_rescale_of(node).exponent <= 0)
+        return "isn_mul8_line";
+    if (is_int8 && (node->op == ISN_OP_ADD || node->op == ISN_OP_SUB)) {
+        const isn_add_rescales rescales = isn_add_rescales_of(node);
+        if (rescales.a.exponent <= 0 && rescales.b.exponent <= 0 && rescales.y.exponent <= 0)
+            return "isn_add8_line";
+    }
+    return "isn_integer_line";
+}
+
 /* With `counts_steps`, the function takes and gives steps from the zero points. */
 static void begin_integer(isn_unit *unit, const char *source, const char *family, const char *name,
                           size_t count, bool counts_steps, const isn_int_range *range) {
@@ -159,7 +176,7 @@ static void begin_integer(isn_unit *unit, const char *source, const char *family
             isn_set(unit, i ? "b.zero" : "a.zero", isn_tensor_zero_point(node->inputs[i], 0));
     }
     isn_set_storage(unit, "y", &y, range);
-    isn_add_walk(unit, isn_walk_of_node(unit, count), "isn_integer_line", INTEGER_COST);
+    isn_add_walk(unit, isn_walk_of_node(unit, count), integer_line(node), INTEGER_COST);
 }
 
 static void set_rescale(isn_unit *unit, const char *name, isn_rescale rescale) {

@@ -9,8 +9,8 @@
 #define BLEND_COST 150
 #define TAP_BYTES 16
 
-static bool pools_whole_pixels(const isn_node *node) {
-    return node->op == ISN_OP_MAX_POOL && node->inputs[0]->type == ISONN_INT8 &&
+static bool is_plain_int8(const isn_node *node) {
+    return node->inputs[0]->type == ISONN_INT8 &&
            isn_tensor_same_encoding(node->inputs[0], node->outputs[0]);
 }
 
@@ -24,6 +24,7 @@ static isonn_status begin_pool(isn_unit *unit, const isn_plane *plane) {
     if (x->type == ISONN_FLOAT32) {
         isn_begin_layer(unit, "pool_real", "isn_pool", "isn_pool_params");
         isn_set_text(unit, "function", "isn_%s_real", kind);
+        isn_set(unit, "per_call", 1);
         isn_set_text(unit, "more", "(const float[]){%s, %s}",
                      isn_float_token(attrs->clamp.min).text,
                      isn_float_token(attrs->clamp.max).text);
@@ -38,9 +39,11 @@ static isonn_status begin_pool(isn_unit *unit, const isn_plane *plane) {
     const isn_int_range range = isn_clamp_quantized(attrs->clamp, y, node->rounding);
     isn_begin_layer(unit, is_alike ? "pool" : "pool_rescaled", "isn_pool", "isn_pool_params");
     isn_set_text(unit, "function", "isn_%s%s", kind,
-                 pools_whole_pixels(node) ? "8"
-                 : is_alike               ? ""
-                                          : "_rescaled");
+                 is_plain_int8(node) ? "8"
+                 : is_alike          ? ""
+                                     : "_rescaled");
+    const bool does_pixels = is_alike && (node->op == ISN_OP_AVERAGE_POOL || is_plain_int8(node));
+    isn_set(unit, "per_call", does_pixels ? (int64_t)plane->input_channels : 1);
     isn_set_text(unit, "input_type", "%s", isn_element_name(x->type));
     isn_set(unit, "input_zero", isn_tensor_zero_point(x, 0));
     isn_set_text(unit, "rule", "%s", isn_rule_name(node->rounding));
@@ -64,14 +67,14 @@ isonn_status isn_lower_pool(isn_unit *unit) {
     const isn_window_axis *height = &plane.height, *width = &plane.width;
     isn_set_plane(unit, "", &plane);
     isn_set(unit, "channels", (int64_t)plane.input_channels);
-    isn_set(unit, "per_call", pools_whole_pixels(node) ? (int64_t)plane.input_channels : 1);
     if (((const isn_pool_attrs *)node->attrs)->count_padding) {
         isn_set(unit, "padded_height", height->input + height->pad_before + height->pad_after);
         isn_set(unit, "padded_width", width->input + width->pad_before + width->pad_after);
     }
     const uint64_t taps = (uint64_t)height->kernel * width->kernel;
-    const uint64_t cost =
-        pools_whole_pixels(node) ? taps * QUICK_TAP_COST : taps * POOL_TAP_COST + POOL_OUTPUT_COST;
+    const uint64_t cost = node->op == ISN_OP_MAX_POOL && is_plain_int8(node)
+                              ? taps * QUICK_TAP_COST
+                              : taps * POOL_TAP_COST + POOL_OUTPUT_COST;
     const isn_micro_step step = {.task = {.cost = cost * (isn_tensor_elements(y) / plane.batch)},
                                  .places = {isn_place_of(unit, y), isn_place_of(unit, x)}};
     isn_add_plane_steps(unit, &plane, isn_type_size(x->type), isn_type_size(y->type), true, step);

@@ -109,9 +109,17 @@ static void begin_integer(isn_unit *unit, const isn_product *p) {
     isn_set_storage(unit, "y", p->y, &range);
 }
 
+static const char *real_kernel(const isn_product *p) {
+    const bool is_depthwise =
+        p->groups == p->plane.input_channels && p->groups == p->plane.output_channels;
+    return p->groups == 1 ? "isn_conv_real"
+           : is_depthwise ? "isn_depthwise_real"
+                          : "isn_grouped_real";
+}
+
 static void begin_real(isn_unit *unit, const isn_product *p, bool is_dynamic) {
     isn_begin_layer(unit, is_dynamic ? "conv_dynamic" : "conv_real",
-                    is_dynamic ? "isn_conv_dynamic" : "isn_conv_real", "isn_conv_real_params");
+                    is_dynamic ? "isn_conv_dynamic" : real_kernel(p), "isn_conv_real_params");
     set_filter(unit, p);
     set_weights(unit, p, is_dynamic ? ISONN_INT8 : ISONN_FLOAT32);
     set_biases(unit, p, ISONN_FLOAT32);
@@ -186,7 +194,7 @@ static void add_general_steps(isn_unit *unit, const isn_product *p) {
 static isonn_status add_product(isn_unit *unit, const isn_product *p) {
     ISN_TRY(isn_require_element(p->x));
     ISN_REQUIRE_SUPPORTED(!p->bias || p->bias->data, "its bias must be a constant");
-    if (isn_product_is_tiled(p)) {
+    if (isn_product_is_tiled(unit->node, p)) {
         isn_add_tiled_product(unit, p);
         return ISONN_OK;
     }

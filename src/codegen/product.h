@@ -37,8 +37,8 @@ static inline size_t isn_product_scale_index(const isn_product *product, size_t 
     return channel % ISN_MAX(product->weights->quant.count, 1);
 }
 
-/* Whether the tiled 8-bit kernels can do it; and the layer that they then make. */
-bool isn_product_is_tiled(const isn_product *product);
+/* Whether the tiled kernels can do it; and the layer that they then make. */
+bool isn_product_is_tiled(const isn_node *node, const isn_product *product);
 void isn_add_tiled_product(isn_unit *unit, const isn_product *product);
 
 /* Rearranges [channels][depth] weights for the target's isn_row_sums(). NULL if memory ran out. */

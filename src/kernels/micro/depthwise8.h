@@ -1,37 +1,42 @@
-/* Depthwise convolution on 8-bit inputs. Buffers: y, x. Scratch: a tile of sums. */
+/* Depthwise convolution on integers. Buffers: y, x. Scratch: a tile of sums. */
 #ifndef ISN_KERNELS_MICRO_DEPTHWISE8_H
 #define ISN_KERNELS_MICRO_DEPTHWISE8_H
 
 #include "kernels/micro/target.h"
 #include "kernels/micro/window.h"
 
-typedef struct isn_depthwise8_params {
+typedef struct isn_depthwise8_params isn_depthwise8_params;
+
+/* The sums of the channels [first, first + count) of one pixel. */
+typedef void isn_depthwise_sums(const isn_depthwise8_params *p, const isn_window_part *part,
+                                int32_t first, int32_t count, int32_t *sums);
+
+struct isn_depthwise8_params {
     isn_axis height, width;
     isn_window_steps steps;
-    int32_t lanes;          /* the target's ISN_LANES */
-    int32_t quick_channels; /* the first so many are the target's to do */
-    int32_t input_flip, output_pixel_bytes;
-    const int8_t *weights;
-    const int8_t *weight_zeros; /* one for each channel, or NULL */
+    int32_t weight_column;     /* a step; in the target's filter, ISN_LANES */
+    int32_t quick_channels;    /* the first so many are the target's to do */
+    isn_depthwise_sums *other; /* does the rest, if there are any */
+    int32_t multiplier, input_pixel_bytes, output_pixel_bytes;
+    const void *weights;
     isn_scaling scaling;
-} isn_depthwise8_params;
+};
 
-ISN_OUTLINE int32_t isn_window_sum(const isn_depthwise8_params *p, const isn_window_part *part,
-                                   int32_t channel) {
+/* For the last channels of the target's filter, which do not fill its lanes. */
+ISN_MICRO void isn_last_lanes(const isn_depthwise8_params *p, const isn_window_part *part,
+                              int32_t first, int32_t count, int32_t *sums) {
     const isn_window_steps *steps = &p->steps;
-    const int32_t zero = p->weight_zeros ? p->weight_zeros[channel] : 0;
-    const int8_t *x = part->x + channel;
-    const int8_t *weights =
-        part->weights + channel / p->lanes * steps->weight_group + channel % p->lanes;
-    int32_t sum = 0;
-    for (int32_t row = 0; row < part->rows; row++)
-        for (int32_t i = 0; i < part->columns; i++) {
-            const int8_t value =
-                (int8_t)(x[row * steps->x_row + i * steps->x_column] ^ p->input_flip);
-            sum += (value + steps->x_offset) *
-                   (weights[row * steps->weight_row + i * p->lanes] - zero);
+    const int8_t *group = part->weights + first / p->weight_column * steps->weight_group;
+    for (int32_t c = 0; c < count; c++) {
+        int32_t sum = 0;
+        for (int32_t row = 0; row < part->rows; row++) {
+            const int8_t *x = part->x + (first + c + row * steps->x_row);
+            const int8_t *weights = group + (c + row * steps->weight_row);
+            for (int32_t i = 0; i < part->columns; i++)
+                sum += (x[i * steps->x_column] + steps->x_offset) * weights[i * p->weight_column];
         }
-    return sum;
+        sums[c] = sum;
+    }
 }
 
 ISN_OUTLINE void isn_depthwise8_tile(const isn_depthwise8_params *p, const isn_window_part *parts,
@@ -41,9 +46,8 @@ ISN_OUTLINE void isn_depthwise8_tile(const isn_depthwise8_params *p, const isn_w
         const int32_t quick = isn_bound(p->quick_channels - first, 0, count);
         for (int32_t i = 0; quick > 0 && i < pixels; i++)
             isn_window_sums(&p->steps, &parts[i], first, quick, sums + i * ISN_CHUNK);
-        for (int32_t c = quick; c < count; c++)
-            for (int32_t i = 0; i < pixels; i++)
-                sums[i * ISN_CHUNK + c] = isn_window_sum(p, &parts[i], first + c);
+        for (int32_t i = 0; quick < count && i < pixels; i++)
+            p->other(p, &parts[i], first + quick, count - quick, sums + i * ISN_CHUNK + quick);
         p->scaling.finish(&p->scaling, sums, first, count, pixels, output);
     }
 }
@@ -52,8 +56,8 @@ ISN_OUTLINE void isn_depthwise8_tile(const isn_depthwise8_params *p, const isn_w
 ISN_MICRO int isn_depthwise8(const void *params, const isn_call *call) {
     const isn_depthwise8_params *p = params;
     int8_t *output = call->buffers[0];
-    const int8_t *input = call->buffers[1];
-    const int32_t origin = isn_first_row(&p->height, call), channels = p->scaling.channels;
+    const int8_t *input = call->buffers[1], *weights = p->weights;
+    const int32_t origin = isn_first_row(&p->height, call), pixel_bytes = p->input_pixel_bytes;
     isn_window_part parts[ISN_TILE];
     int32_t pixels = 0;
     for (int32_t y = (int32_t)call->begin; y < (int32_t)call->end; y++) {
@@ -63,11 +67,12 @@ ISN_MICRO int isn_depthwise8(const void *params, const isn_call *call) {
         for (int32_t x = 0; x < p->width.output; x++) {
             const isn_taps columns = isn_taps_at(&p->width, x);
             if (rows.count > 0 && columns.count > 0)
-                parts[pixels] = (isn_window_part){
-                    input + (row + columns.start) * channels,
-                    p->weights + weight_row + columns.first * p->lanes, rows.count, columns.count};
+                parts[pixels] =
+                    (isn_window_part){input + (row + columns.start) * pixel_bytes,
+                                      weights + weight_row + columns.first * p->weight_column,
+                                      rows.count, columns.count};
             else
-                parts[pixels] = (isn_window_part){(const int8_t *)call->scratch, p->weights, 0, 0};
+                parts[pixels] = (isn_window_part){(const int8_t *)call->scratch, weights, 0, 0};
             if (++pixels < ISN_TILE && (x + 1 < p->width.output || y + 1 < (int32_t)call->end))
                 continue;
             isn_depthwise8_tile(p, parts, pixels, call->scratch, output);

@@ -22,14 +22,18 @@ ISN_MICRO int32_t isn_scale_binary(int64_t value, int exponent) {
     return isn_narrow(((value >> (-exponent - 1)) + 1) >> 1);
 }
 
-ISN_INLINE int32_t isn_scale_twice(int32_t value, int32_t multiplier, int exponent) {
-    if (exponent > 0)
-        value = isn_scale_binary(value, exponent);
-    const int32_t high = (int32_t)(((int64_t)value * multiplier + (1L << 30)) >> 31);
-    if (exponent >= 0)
+/* ISN_TWICE, with a positive exponent taken as 0. */
+ISN_INLINE int32_t isn_shrink(const isn_factor *factor, int32_t value) {
+    const int32_t high = (int32_t)(((int64_t)value * factor->multiplier + (1L << 30)) >> 31);
+    if (factor->exponent >= 0)
         return high;
-    const int32_t halves = (high - (high < 0)) >> (-exponent - 1);
-    return (halves >> 1) + (halves & 1);
+    const int32_t halves = (high - (high < 0)) >> (-factor->exponent - 1);
+    return halves - (halves >> 1);
+}
+
+ISN_INLINE int32_t isn_scale_twice(int32_t value, int32_t multiplier, int exponent) {
+    const isn_factor factor = {multiplier, (int16_t)exponent, ISN_TWICE};
+    return isn_shrink(&factor, exponent > 0 ? isn_scale_binary(value, exponent) : value);
 }
 
 /* magnitude / 2^shift, ties to even, for a shift in [1, 63]. */

@@ -77,15 +77,36 @@ ISN_MICRO int32_t isn_area_steps(const isn_pool_params *p, const isn_area *area,
     return sum - area->rows * area->columns * p->input_zero;
 }
 
-/* For x and y quantized alike. Ties go to an even number of steps, or else away from a stored 0. */
+/* For x and y quantized alike, and a whole pixel. Ties go to an even number of steps, or else away
+ * from a stored 0. */
+ISN_INLINE void isn_average_as(int type, const isn_pool_params *p, isn_area area, const void *x,
+                               void *y, int32_t index) {
+    const int32_t is_even = p->rule == ISN_EVEN, divisor = area.divisor;
+    const int32_t zero = is_even ? 0 : p->input_zero;
+    const int32_t offset = zero * divisor - area.rows * area.columns * p->input_zero;
+    const isn_storage storage = p->y;
+    for (const int32_t end = index + p->channels; index < end; index++, area.start++) {
+        const int32_t sum = isn_area_fold(1, type, &area, x) + offset;
+        const int32_t size = sum < 0 ? -sum : sum, whole = size / divisor;
+        const int32_t excess = 2 * (size - whole * divisor) - divisor;
+        const int32_t rounded = whole + (excess > 0 || (!excess && (!is_even || whole & 1)));
+        const int32_t value = isn_bound((sum < 0 ? -rounded : rounded) - zero + storage.zero,
+                                        storage.min, storage.max);
+        if (type == ISN_I8)
+            ((int8_t *)y)[index] = (int8_t)value;
+        else
+            isn_put(type, y, index, value);
+    }
+}
+
 ISN_MICRO void isn_average(const isn_pool_params *p, const isn_area *area, const void *x, void *y,
                            int32_t index) {
-    const int32_t zero = p->rule == ISN_EVEN ? 0 : p->input_zero, divisor = area->divisor;
-    const int32_t sum = isn_area_steps(p, area, x) + zero * divisor;
-    const int32_t size = sum < 0 ? -sum : sum, whole = size / divisor;
-    const int32_t excess = 2 * (size - whole * divisor) - divisor;
-    const int32_t rounded = whole + (excess > 0 || (!excess && (p->rule != ISN_EVEN || whole & 1)));
-    isn_store_steps(&p->y, y, index, (sum < 0 ? -rounded : rounded) - zero);
+    isn_average_as(p->input_type, p, *area, x, y, index);
+}
+
+ISN_MICRO void isn_average8(const isn_pool_params *p, const isn_area *area, const void *x, void *y,
+                            int32_t index) {
+    isn_average_as(ISN_I8, p, *area, x, y, index);
 }
 
 /* For x and y quantized alike. */

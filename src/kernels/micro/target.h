@@ -25,8 +25,9 @@ struct isn_scaling {
     const int8_t *exponents;
     int32_t step, channels;
     int32_t zero, min, max;
-    int32_t flip;       /* quick finishes work in int8, then XOR this: 0x80 gives uint8 */
-    int32_t rule, type; /* for isn_finish_exactly() */
+    int32_t flip;               /* quick finishes work in int8, then XOR this: 0x80 gives uint8 */
+    int32_t rule, type;         /* for those of finish.h */
+    const int64_t *wide_biases; /* for isn_finish_wide(), in the place of `biases` */
 };
 
 /* The quick finishes: a Q31 multiply, then a shift whose ties go away from zero, or upward.
