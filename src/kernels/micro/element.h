@@ -8,14 +8,16 @@
 
 #include "kernels/kernel.h"
 
-#if defined(__GNUC__)
+/* A build without optimization drops an unused function only if it is inline. It must, since what
+ * such a function calls may not have been pasted. */
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
 #define ISN_MICRO static __attribute__((unused))
 #define ISN_INLINE static inline __attribute__((unused, always_inline))
 #define ISN_OUTLINE static __attribute__((unused, noinline))
 #else
-#define ISN_MICRO static
+#define ISN_MICRO static inline
 #define ISN_INLINE static inline
-#define ISN_OUTLINE static
+#define ISN_OUTLINE static inline
 #endif
 
 enum isn_element {
