@@ -58,6 +58,8 @@ def make_network(name: str) -> Any:
     for module in network.modules():
         if isinstance(module, torch.nn.BatchNorm2d):
             module.momentum = 1.0
+        if isinstance(module, torch.nn.Linear) and not module.weight.any():
+            module.reset_parameters()
     network(pictures(4))
     return fuse(network.eval())
 
@@ -70,14 +72,16 @@ class Calibration:
         return next(self.samples, None)
 
 
-def export(name: str, network: Any, work: Path) -> None:
-    real, integer = (Case(name, 1, kind).model(work) for kind in ("float32", "int8"))
-    if integer.exists():
-        return
-    names = {"input_names": ["x"], "output_names": ["y"]}
-    axes = {"x": {0: "batch"}, "y": {0: "batch"}}
-    torch.onnx.export(network, (pictures(1),), str(real), dynamic_axes=axes, dynamo=False, **names)
-    quantization.quantize_static(real, integer, Calibration(), per_channel=True)
+def export(name: str, network: Any, options: argparse.Namespace) -> None:
+    real, integer = (Case(name, 1, kind).model(options.work) for kind in ("float32", "int8"))
+    if not real.exists():
+        names = {"input_names": ["x"], "output_names": ["y"]}
+        axes = {"x": {0: "batch"}, "y": {0: "batch"}}
+        torch.onnx.export(
+            network, (pictures(1),), str(real), dynamic_axes=axes, dynamo=False, **names
+        )
+    if "int8" in options.kinds and not integer.exists():
+        quantization.quantize_static(real, integer, Calibration(), per_channel=True)
 
 
 def median_ms(run: Callable[[], object], runs: int) -> float:
@@ -170,22 +174,24 @@ def main() -> int:
     parser.add_argument("tool", type=Path, help="the time_opencl program")
     parser.add_argument("--isonn", default="isonn", help="the isonn command")
     parser.add_argument("--work", type=Path, help="keeps the models between runs")
+    parser.add_argument("--networks", nargs="+", default=NETWORKS, help="of torchvision")
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--json", type=Path, help="also write the figures here")
     options = parser.parse_args()
     torch.set_grad_enabled(False)
+    torch.backends.mha.set_fastpath_enabled(False)  # which cannot be exported
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
     with tempfile.TemporaryDirectory() as scratch:
         work = options.work = options.work or Path(scratch)
         work.mkdir(parents=True, exist_ok=True)
-        networks = {name: make_network(name) for name in NETWORKS}
+        networks = {name: make_network(name) for name in options.networks}
         for name, network in networks.items():
-            export(name, network, work)
+            export(name, network, options)
         for batch in RUNS:
             pictures(batch).numpy().tofile(work / f"{batch}.in")
-        cases = [Case(n, batch, kind) for n in NETWORKS for batch in RUNS for kind in options.kinds]
+        cases = [Case(n, batch, kind) for n in networks for batch in RUNS for kind in options.kinds]
         # Builds the kernels side by side. Its choices, timed on a busy card, are then made again.
         cache = os.environ["ISONN_CACHE_DIR"] = str(work / "cache")
         with ThreadPoolExecutor(len(cases)) as pool:

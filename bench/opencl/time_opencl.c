@@ -2,11 +2,13 @@
  *
  *   time_opencl MODEL BATCH RUNS float32|float16 [INPUT OUTPUT]
  *
- * INPUT and OUTPUT are files of raw elements. BATCH 0 keeps the model's shape. Prints JSON. */
-#include "backends/opencl/device.h"
+ * INPUT and OUTPUT are files of raw elements. BATCH 0 keeps the model's shape. Prints JSON. With
+ * RUNS 0 it prints each launch's time on the device instead, in microseconds. */
+#include "backends/opencl/plan.h"
 #include "base/file.h"
 #include "base/mapping.h"
 #include "isonn/opencl.h"
+#include "runtime/execution.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +16,8 @@
 
 #define WARM_UP_RUNS 10
 #define NS_PER_MS 1e6
+#define NS_PER_US 1e3
+#define MAX_LAUNCHES 8192
 
 typedef struct port {
     isonn_tensor_info info;
@@ -111,12 +115,54 @@ static isonn_status print_median(const session *s, const char *name, size_t runs
     return status;
 }
 
+/* The back end's launches pass through here while they are profiled. */
+static __typeof__(clEnqueueNDRangeKernel) *launch_in_driver;
+static cl_event launch_events[MAX_LAUNCHES];
+static size_t launch_count;
+
+static cl_int launch_with_event(cl_command_queue queue, cl_kernel kernel, cl_uint rank,
+                                const size_t *offset, const size_t *all, const size_t *group,
+                                cl_uint wait_count, const cl_event *waits, cl_event *event) {
+    (void)event;
+    return launch_in_driver(queue, kernel, rank, offset, all, group, wait_count, waits,
+                            launch_count < MAX_LAUNCHES ? &launch_events[launch_count++] : NULL);
+}
+
+static void print_launch(const isn_cl_launch *launch, cl_event event) {
+    cl_ulong start = 0;
+    cl_ulong end = 0;
+    isn_cl.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+    isn_cl.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    isn_cl.clReleaseEvent(event);
+    printf("%8.1f %-26s %s\n", (double)(end - start) / NS_PER_US,
+           launch->chosen->name[0] ? launch->chosen->name : launch->chosen->kernel, launch->label);
+}
+
+static isonn_status print_launches(const session *s) {
+    for (size_t i = 0; i < WARM_UP_RUNS; i++)
+        ISN_TRY(isonn_run(s->execution));
+    launch_in_driver = isn_cl.clEnqueueNDRangeKernel;
+    isn_cl.clEnqueueNDRangeKernel = launch_with_event;
+    ISN_TRY(isonn_run(s->execution));
+    const isn_schedule *schedule = isn_execution_schedule(s->execution);
+    size_t printed = 0;
+    for (size_t i = 0; schedule && i < schedule->step_count; i++) {
+        const isn_step *step = &schedule->steps[i].step;
+        const isn_cl_plan *plan = strcmp(step->name, "opencl") == 0 ? step->params : NULL;
+        if (!plan)
+            printf("%8s %s\n", "on host", step->name);
+        for (size_t j = 0; plan && j < plan->launch_count && printed < launch_count; j++)
+            print_launch(&plan->launches[j], launch_events[printed++]);
+    }
+    return ISONN_OK;
+}
+
 static isonn_status measure(session *s, char **arguments, bool has_files) {
     const size_t runs = strtoul(arguments[3], NULL, 10);
-    ISN_REQUIRE(runs > 0, ISONN_ERROR_ARGUMENT, "RUNS must be 1 or more");
     ISN_TRY(isn_cl_device_open(NULL, NULL, &s->device));
     cl_int code = CL_SUCCESS;
-    s->queue = isn_cl.clCreateCommandQueue(s->device->context, s->device->id, 0, &code);
+    s->queue = isn_cl.clCreateCommandQueue(s->device->context, s->device->id,
+                                           runs ? 0 : CL_QUEUE_PROFILING_ENABLE, &code);
     ISN_TRY(isn_cl_check(code, "create a queue"));
 
     const uint64_t start = isn_clock_ns();
@@ -128,6 +174,8 @@ static isonn_status measure(session *s, char **arguments, bool has_files) {
     if (has_files)
         ISN_TRY(read_input(&s->input, arguments[5]));
     ISN_TRY(isonn_run(s->execution));
+    if (runs == 0)
+        return print_launches(s);
     printf("{\"open_ms\": %.1f, \"ready_ms\": %.1f, ", (double)(opened - start) / NS_PER_MS,
            (double)(isn_clock_ns() - start) / NS_PER_MS);
 
