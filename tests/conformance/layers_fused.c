@@ -124,6 +124,15 @@ static void build_large_conv(test_layer *layer) {
     emit_conv(layer, x, layer_one_in(layer, 2) ? 1 : 3, 1, 4 * layer_int(layer, 33, 40));
 }
 
+/* The middle of a residual block, for which there are fast methods in float. */
+static void build_residual_conv(test_layer *layer) {
+    layer->type = ISONN_FLOAT32;
+    isn_tensor *x = picture(layer, 14, 4 * layer_int(layer, 1, 12));
+    x = emit_conv(layer, x, 3, 1, 4 * layer_int(layer, 1, 12));
+    if (layer_one_in(layer, 2))
+        emit_residual(layer, x);
+}
+
 const test_layer_kind fused_layer_kinds[] = {
     {"separable", build_separable},
     {"bottleneck", build_bottleneck},
@@ -131,5 +140,6 @@ const test_layer_kind fused_layer_kinds[] = {
     {"branches", build_branches},
     {"planes", build_planes},
     {"large_conv", build_large_conv},
+    {"residual_conv", build_residual_conv},
     {0},
 };

@@ -1,7 +1,10 @@
 /* Random layers of the rarer operators and types. */
+#include "base/checked.h"
 #include "conformance/kinds.h"
 #include "ir/emit.h"
+#include "ir/ops/attention.h"
 #include "ir/ops/conv.h"
+#include "ir/ops/index.h"
 #include "ir/ops/move.h"
 #include "ir/ops/normalize.h"
 #include "ir/ops/pool.h"
@@ -135,6 +138,45 @@ static void build_not_finite(test_layer *layer) {
         isn_emit(graph, ops[layer->seed % (sizeof ops / sizeof *ops)], NULL, &strange[i], 1, NULL);
 }
 
+/* Several blocks of queries, keys and depth. */
+static void build_large_attention(test_layer *layer) {
+    layer->type = ISONN_FLOAT32;
+    const isn_attention_attrs attrs = {.causal = layer_one_in(layer, 2)};
+    const int32_t queries = layer_int(layer, 33, 100);
+    const int32_t keys = layer_int(layer, 65, 200);
+    const int32_t depth = layer_int(layer, 33, 80);
+    isn_tensor *q = layer_activations(layer, ISN_SHAPE(2, 2, queries, depth));
+    isn_tensor *k = layer_activations(layer, ISN_SHAPE(1, 1, keys, depth));
+    isn_tensor *v = layer_activations(layer, ISN_SHAPE(2, 1, keys, layer_int(layer, 60, 140)));
+    isn_tensor *mask =
+        layer_input(layer, plain_tensor(layer, ISONN_BOOL), ISN_SHAPE(queries, keys));
+    isn_emit(layer->graph, ISN_OP_ATTENTION, &attrs, ISN_TENSORS(q, k, v, mask), NULL);
+}
+
+static void build_long_concat(test_layer *layer) {
+    isn_shape shape = picture_shape(layer, 1 << layer_int(layer, 0, 4));
+    const isn_join_attrs attrs = {layer_int(layer, 0, shape.rank - 1)};
+    const int64_t unit = shape.dim[attrs.axis];
+    isn_tensor *inputs[20];
+    const size_t count = (size_t)layer_int(layer, 7, ISN_COUNT_OF(inputs));
+    for (size_t i = 0; i < count; i++) {
+        shape.dim[attrs.axis] = unit * layer_int(layer, 1, 3);
+        inputs[i] = layer_activations(layer, shape);
+    }
+    isn_emit(layer->graph, ISN_OP_CONCAT, &attrs, inputs, count, layer_tensor(layer, 1.0F / 64));
+}
+
+static void build_batched_gather(test_layer *layer) {
+    isn_tensor *x = layer_activations(layer, picture_shape(layer, layer_channels(layer, 16)));
+    const isn_gather_attrs attrs = {layer_int(layer, 1, 3), .batch_axes = 1};
+    int32_t rows[2 * 3];
+    for (size_t i = 0; i < ISN_COUNT_OF(rows); i++)
+        rows[i] = layer_int(layer, 0, (int32_t)x->shape.dim[attrs.axis] - 1);
+    isn_tensor *indices =
+        isn_emit_constant(layer->graph, ISONN_INT32, ISN_SHAPE(x->shape.dim[0], 3), rows);
+    isn_emit(layer->graph, ISN_OP_GATHER, &attrs, ISN_TENSORS(x, indices), NULL);
+}
+
 const test_layer_kind rare_layer_kinds[] = {
     {"int16", build_int16},
     {"rescaling_pool", build_rescaling_pool},
@@ -143,6 +185,9 @@ const test_layer_kind rare_layer_kinds[] = {
     {"cast", build_cast},
     {"other_norm", build_other_norm},
     {"large_transpose", build_large_transpose},
+    {"large_attention", build_large_attention},
+    {"long_concat", build_long_concat},
+    {"batched_gather", build_batched_gather},
     {"not_finite", build_not_finite},
     {0},
 };

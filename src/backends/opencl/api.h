@@ -7,24 +7,20 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
+/* clang-format off */
 #define ISN_CL_FUNCTIONS(EACH)                                                                     \
-    EACH(clBuildProgram)                                                                           \
-    EACH(clCreateBuffer)                                                                           \
-    EACH(clCreateCommandQueue)                                                                     \
-    EACH(clCreateContext) EACH(clCreateKernel) EACH(clCreateProgramWithBinary)                     \
-        EACH(clCreateProgramWithSource) EACH(clEnqueueCopyBuffer) EACH(clEnqueueFillBuffer)        \
-            EACH(clEnqueueMarkerWithWaitList) EACH(clEnqueueNDRangeKernel)                         \
-                EACH(clEnqueueReadBuffer) EACH(clEnqueueWriteBuffer) EACH(clFinish)                \
-                    EACH(clGetCommandQueueInfo) EACH(clGetDeviceIDs) EACH(clGetDeviceInfo)         \
-                        EACH(clGetEventProfilingInfo) EACH(clGetMemObjectInfo)                     \
-                            EACH(clGetPlatformIDs) EACH(clGetPlatformInfo)                         \
-                                EACH(clGetProgramBuildInfo) EACH(clGetProgramInfo)                 \
-                                    EACH(clReleaseCommandQueue) EACH(clReleaseContext)             \
-                                        EACH(clReleaseEvent) EACH(clReleaseKernel)                 \
-                                            EACH(clReleaseMemObject) EACH(clReleaseProgram)        \
-                                                EACH(clRetainCommandQueue) EACH(clRetainContext)   \
-                                                    EACH(clRetainMemObject) EACH(clSetKernelArg)   \
-                                                        EACH(clWaitForEvents)
+    EACH(clBuildProgram) EACH(clCreateBuffer) EACH(clCreateCommandQueue) EACH(clCreateContext)     \
+    EACH(clCreateKernel) EACH(clCreateProgramWithBinary) EACH(clCreateProgramWithSource)           \
+    EACH(clEnqueueCopyBuffer) EACH(clEnqueueFillBuffer) EACH(clEnqueueMapBuffer)                   \
+    EACH(clEnqueueMarkerWithWaitList) EACH(clEnqueueNDRangeKernel) EACH(clEnqueueReadBuffer)       \
+    EACH(clEnqueueUnmapMemObject) EACH(clEnqueueWriteBuffer) EACH(clFinish)                        \
+    EACH(clGetCommandQueueInfo) EACH(clGetDeviceIDs) EACH(clGetDeviceInfo)                         \
+    EACH(clGetEventProfilingInfo) EACH(clGetMemObjectInfo) EACH(clGetPlatformIDs)                  \
+    EACH(clGetPlatformInfo) EACH(clGetProgramBuildInfo) EACH(clGetProgramInfo)                     \
+    EACH(clReleaseCommandQueue) EACH(clReleaseContext) EACH(clReleaseEvent) EACH(clReleaseKernel)  \
+    EACH(clReleaseMemObject) EACH(clReleaseProgram) EACH(clRetainCommandQueue)                     \
+    EACH(clRetainContext) EACH(clRetainMemObject) EACH(clSetKernelArg) EACH(clWaitForEvents)
+/* clang-format on */
 
 #define ISN_CL_POINTER(function) __typeof__(function) *(function);
 typedef struct isn_cl_functions {

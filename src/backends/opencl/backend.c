@@ -83,6 +83,8 @@ static void destroy(isn_backend *base) {
     isn_cl_release_constants(backend);
     if (backend->queue)
         isn_cl.clReleaseCommandQueue(backend->queue);
+    if (backend->own_queue)
+        isn_cl.clReleaseCommandQueue(backend->own_queue);
     if (backend->device)
         isn_cl_device_close(backend->device);
     isn_release(backend->options.allocator, backend->tensor_states);
@@ -107,11 +109,13 @@ static isonn_status open_device(isn_cl_backend *backend) {
                 "`device` and `device_queue` are both given");
     ISN_TRY(isn_cl_device_open(backend->options.device, callers, &backend->device));
     const isn_cl_device *device = backend->device;
-    cl_int code = callers ? isn_cl.clRetainCommandQueue(callers) : CL_SUCCESS;
-    if (code == CL_SUCCESS)
-        backend->queue =
-            callers ? callers : isn_cl.clCreateCommandQueue(device->context, device->id, 0, &code);
-    return isn_cl_check(code, "create a queue");
+    cl_int code = CL_SUCCESS;
+    backend->own_queue = isn_cl.clCreateCommandQueue(device->context, device->id, 0, &code);
+    ISN_TRY(isn_cl_check(code, "create a queue"));
+    cl_command_queue queue = callers ? callers : backend->own_queue;
+    ISN_TRY(isn_cl_check(isn_cl.clRetainCommandQueue(queue), "retain the queue"));
+    backend->queue = queue;
+    return ISONN_OK;
 }
 
 isonn_status isn_opencl_backend_create(const isn_backend_options *options, isn_backend **created) {
@@ -132,6 +136,9 @@ isonn_status isn_opencl_backend_create(const isn_backend_options *options, isn_b
         return status;
     }
     backend->access = isn_cl_access_to(backend);
+    backend->pinned = isn_cl_pinned_allocator(backend);
+    if (!backend->device->info.shares_host_memory && !options->allocator)
+        backend->base.arena_allocator = &backend->pinned;
     isn_cl_cache_locate(&backend->cache);
     read_tuning(backend);
     *created = &backend->base;

@@ -17,8 +17,10 @@ typedef struct isn_cl_backend {
     isn_backend base;
     isn_backend_options options;
     isn_cl_device *device;
-    cl_command_queue queue; /* for transfers outside any plan */
+    cl_command_queue queue;     /* for transfers outside any plan */
+    cl_command_queue own_queue; /* never the caller's, whose work need not be waited for */
     isn_device_access access;
+    isonn_allocator pinned;
     isn_cl_cache cache;
     bool specializes; /* builds more kernels, each for fewer cases */
     isn_cl_tuning tuning;
@@ -33,5 +35,6 @@ typedef struct isn_cl_backend {
 } isn_cl_backend;
 
 isn_device_access isn_cl_access_to(isn_cl_backend *backend);
+isonn_allocator isn_cl_pinned_allocator(isn_cl_backend *backend);
 
 #endif

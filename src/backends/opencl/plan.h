@@ -80,6 +80,14 @@ isonn_status isn_cl_set_arguments(const isn_cl_device *device, const isn_cl_laun
 cl_int isn_cl_enqueue(const isn_cl_variant *variant, cl_kernel kernel, cl_command_queue queue,
                       cl_event *event);
 
+static inline bool isn_cl_may_race(const isn_cl_backend *backend, const isn_cl_variant *variant) {
+    return !variant->reorders_floats || backend->tuning != ISN_CL_TUNE_SAME_BITS;
+}
+
+/* Builds, on several threads, each launch's chosen variant, or all that may race if it has none. It
+ * only saves time: a failure shows when the variant is asked for. */
+void isn_cl_build_ahead(const isn_cl_plan *plan);
+
 /* Chooses each launch's variant, timing those that the cache has no choice for, and builds it. */
 isonn_status isn_cl_choose_variants(isn_cl_plan *plan);
 

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MAX_TEXTS 8
+#define MAX_TEXTS 9
 
 typedef struct isn_cl_program {
     char subject[2 * ISN_CL_OPTIONS_CAPACITY]; /* the kernel's name, a space and all the options */
@@ -34,18 +34,22 @@ void isn_cl_cache_key(const isn_cl_device *device, const char *subject,
 }
 
 /* The files that a kernel's own follows, after those that all of them follow. */
+#define FINISH "activation.cl", "finish.cl"
+#define PRODUCT FINISH, "gemm.cl", "gemm_store.cl"
 static const struct {
-    const char *kernel, *files[6];
+    const char *kernel, *files[7];
 } preludes[] = {
-    {"gemm_direct", {"activation.cl", "finish.cl", "gemm.cl"}},
-    {"gemm_tiled", {"activation.cl", "finish.cl", "gemm.cl"}},
-    {"gemm_matrix", {"activation.cl", "finish.cl", "gemm.cl"}},
-    {"gemm_separable",
-     {"activation.cl", "finish.cl", "gemm.cl", "depthwise_sums.cl", "separable_rows.cl"}},
-    {"bottleneck",
-     {"activation.cl", "finish.cl", "gemm.cl", "depthwise_sums.cl", "separable_rows.cl"}},
-    {"depthwise", {"activation.cl", "finish.cl", "depthwise_sums.cl"}},
-    {"pack", {"activation.cl", "finish.cl"}},
+    {"gemm_direct", {PRODUCT}},
+    {"gemm_tiled", {PRODUCT, "staging.cl"}},
+    {"gemm_matrix", {PRODUCT, "matrix_units.cl"}},
+    {"gemm_staged", {PRODUCT, "matrix_units.cl", "staging.cl"}},
+    {"gemm_separable", {PRODUCT, "depthwise_sums.cl", "separable_rows.cl"}},
+    {"bottleneck", {FINISH, "gemm.cl", "depthwise_sums.cl", "separable_rows.cl"}},
+    {"winograd_output", {FINISH}},
+    {"gather", {"blocks.cl"}},
+    {"join", {"blocks.cl"}},
+    {"depthwise", {FINISH, "depthwise_sums.cl"}},
+    {"pack", {FINISH}},
     {"unary", {"activation.cl"}},
     {"binary", {"broadcast.cl"}},
     {"lookup", {"broadcast.cl"}},
@@ -160,41 +164,50 @@ static void format_subject(const isn_cl_device *device, const char *kernel, cons
                    options, extra ? extra : "");
 }
 
-static isonn_status find_or_build(isn_cl_device *device, const isn_cl_cache *cache,
-                                  const char *kernel, isn_cl_program *wanted) {
+/* The caller holds the device's mutex. */
+static cl_program find_built(const isn_cl_device *device, const char *subject) {
     for (const isn_cl_program *entry = device->programs; entry; entry = entry->next)
-        if (strcmp(entry->subject, wanted->subject) == 0) {
-            wanted->program = entry->program;
-            return ISONN_OK;
-        }
-    const char *options = wanted->subject + strlen(kernel) + 1;
+        if (strcmp(entry->subject, subject) == 0)
+            return entry->program;
+    return NULL;
+}
+
+static isonn_status build(const isn_cl_device *device, const isn_cl_cache *cache,
+                          const char *kernel, isn_cl_program *entry) {
+    const char *options = entry->subject + strlen(kernel) + 1;
     char key[ISN_CL_KEY_CAPACITY];
-    isn_cl_cache_key(device, wanted->subject, key);
-    wanted->program = load_binary(device, cache, key, options);
-    if (!wanted->program) {
-        ISN_TRY(build_from_source(device, kernel, options, &wanted->program));
-        save_binary(device, cache, key, wanted->program);
+    isn_cl_cache_key(device, entry->subject, key);
+    entry->program = load_binary(device, cache, key, options);
+    if (!entry->program) {
+        ISN_TRY(build_from_source(device, kernel, options, &entry->program));
+        save_binary(device, cache, key, entry->program);
     }
-    isn_cl_program *entry = isn_allocate(NULL, sizeof *entry);
-    if (!entry) {
-        isn_cl.clReleaseProgram(wanted->program);
-        return ISONN_ERROR_MEMORY;
-    }
-    *entry = *wanted;
-    entry->next = device->programs;
-    device->programs = entry;
     return ISONN_OK;
 }
 
+/* Builds run side by side. If two threads build the same program, the device keeps both. */
 isonn_status isn_cl_program_for(isn_cl_device *device, const isn_cl_cache *cache,
                                 const char *kernel, const char *options, cl_program *program) {
     isn_cl_program wanted = {0};
     format_subject(device, kernel, options, &wanted);
     isn_mutex_lock(&device->mutex);
-    const isonn_status status = find_or_build(device, cache, kernel, &wanted);
+    *program = find_built(device, wanted.subject);
     isn_mutex_unlock(&device->mutex);
+    if (*program)
+        return ISONN_OK;
+    ISN_TRY(build(device, cache, kernel, &wanted));
+    isn_cl_program *entry = isn_allocate(NULL, sizeof *entry);
+    if (!entry) {
+        isn_cl.clReleaseProgram(wanted.program);
+        return ISONN_ERROR_MEMORY;
+    }
+    *entry = wanted;
     *program = wanted.program;
-    return status;
+    isn_mutex_lock(&device->mutex);
+    entry->next = device->programs;
+    device->programs = entry;
+    isn_mutex_unlock(&device->mutex);
+    return ISONN_OK;
 }
 
 void isn_cl_programs_release(isn_cl_device *device) {

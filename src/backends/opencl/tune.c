@@ -69,10 +69,6 @@ static uint64_t time_variant(const tuner *tune, const isn_cl_launch *launch,
     return time;
 }
 
-static bool is_allowed(const isn_cl_backend *backend, const isn_cl_variant *variant) {
-    return !variant->reorders_floats || backend->tuning != ISN_CL_TUNE_SAME_BITS;
-}
-
 static const isn_cl_variant *find_variant(const isn_cl_launch *launch, const char *name,
                                           size_t length) {
     for (size_t i = 0; i < launch->variant_count; i++)
@@ -86,7 +82,7 @@ static void make_key(const isn_cl_backend *backend, const isn_cl_launch *launch,
                      char key[ISN_CL_KEY_CAPACITY]) {
     uint64_t hash = isn_hash(ISN_HASH_START, launch->params, launch->shape_size);
     for (size_t i = 0; i < launch->variant_count; i++)
-        if (is_allowed(backend, &launch->variants[i]))
+        if (isn_cl_may_race(backend, &launch->variants[i]))
             hash = isn_hash(hash, launch->variants[i].name, strlen(launch->variants[i].name));
     char subject[2 * ISN_CL_OPTIONS_CAPACITY];
     (void)snprintf(subject, sizeof subject, "%s %016" PRIx64 "%s", launch->label, hash,
@@ -114,7 +110,7 @@ static isonn_status race(tuner *tune, isn_cl_launch *launch, const char *key) {
     launch->chosen = &launch->variants[0];
     for (size_t i = 0; i < launch->variant_count; i++) {
         const isn_cl_variant *variant = &launch->variants[i];
-        if (!is_allowed(tune->plan->backend, variant))
+        if (!isn_cl_may_race(tune->plan->backend, variant))
             continue;
         const uint64_t time = time_variant(tune, launch, variant);
         const size_t length = strlen(times);
@@ -133,23 +129,37 @@ static isonn_status race(tuner *tune, isn_cl_launch *launch, const char *key) {
     return ISONN_OK;
 }
 
-static isonn_status choose(tuner *tune, isn_cl_launch *launch) {
-    isn_cl_backend *backend = tune->plan->backend;
+/* Leaves `chosen` NULL if the launch needs a race. */
+static void choose_untimed(const isn_cl_backend *backend, isn_cl_launch *launch) {
     if (backend->tuning == ISN_CL_TUNE_BY_NAME) {
         launch->chosen = find_variant(launch, backend->tuning_name, strlen(backend->tuning_name));
     } else if (backend->tuning != ISN_CL_TUNE_NOTHING && launch->variant_count > 1) {
         char key[ISN_CL_KEY_CAPACITY];
         make_key(backend, launch, key);
         launch->chosen = recall(backend, launch, key);
-        if (!launch->chosen)
-            ISN_TRY(race(tune, launch, key));
+        return;
     }
     if (!launch->chosen)
         launch->chosen = &launch->variants[0];
+}
+
+static isonn_status choose(tuner *tune, isn_cl_launch *launch) {
+    isn_cl_backend *backend = tune->plan->backend;
+    if (!launch->chosen) {
+        char key[ISN_CL_KEY_CAPACITY];
+        make_key(backend, launch, key);
+        /* An earlier launch of the same shape may have had the race by now. */
+        launch->chosen = recall(backend, launch, key);
+        if (!launch->chosen)
+            ISN_TRY(race(tune, launch, key));
+    }
     return isn_cl_build_variant(backend, launch, launch->chosen, &launch->program);
 }
 
 isonn_status isn_cl_choose_variants(isn_cl_plan *plan) {
+    for (size_t i = 0; i < plan->launch_count; i++)
+        choose_untimed(plan->backend, &plan->launches[i]);
+    isn_cl_build_ahead(plan);
     tuner tune = {.plan = plan};
     isonn_status status = ISONN_OK;
     for (size_t i = 0; i < plan->launch_count && status == ISONN_OK; i++) {

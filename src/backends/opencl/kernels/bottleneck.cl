@@ -35,7 +35,7 @@ INLINE void run_stage(const stage *s, uint first_row, uint count, local sum4 *ex
         if (task < lanes) {
             for (uint slice = 1; slice < slices; slice++)
                 total += exchange[slice * lanes + lane];
-            const int4 v = finish(&s->p->finish, &s->to, total, quad,
+            const int4 v = finish(&s->p->finish, &s->to, total, s->to.channels[quad],
                                   (first_row + row) * s->p->columns + 4 * quad, 4);
             if (next)
                 kept[row * 4 * (next->vectors + 1) + quad] = as_uint(encode4(v)) ^ next->x_flip;

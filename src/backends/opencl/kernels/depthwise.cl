@@ -10,13 +10,14 @@ KERNEL(ITEMS) depthwise(isn_cl_depthwise p, INPUT(x), INPUT(weights), DESTINATIO
     const uint batch = index / across / down;
     if (batch >= p.batch)
         return;
+    const channel_quad channels = to.channels[quad];
     sum4 sums[TILE_HEIGHT][TILE_WIDTH] = {{0}};
     sum_depthwise(&p, DATA(const element, x), DATA(const weight4, weights),
                   (uint3)(batch, top, left), quad, sums);
     UNROLL for (uint i = 0; i < TILE_HEIGHT; i++)
         UNROLL for (uint j = 0; j < TILE_WIDTH; j++)
             if ((top + i < height) & (left + j < width))
-                finish(&p.finish, &to, sums[i][j], quad,
+                finish(&p.finish, &to, sums[i][j], channels,
                        ((batch * height + top + i) * width + left + j) * p.channels + 4 * quad,
                        p.channels - 4 * quad);
 }

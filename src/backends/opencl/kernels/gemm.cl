@@ -25,10 +25,6 @@
 #define VECTOR_ELEMENTS (ISN_CL_VECTOR_BYTES / ELEMENT_BYTES)
 #define EVERY_BYTE_ONE 0x01010101U
 
-/* Slices add up their sums through local memory, this many quads from each work item at a time. */
-#define EXCHANGED (ROWS * QUADS < 4 ? ROWS * QUADS : 4)
-#define EXCHANGE_VECTORS (SLICES > 1 ? ITEMS * EXCHANGED * sizeof(sum4) / sizeof(uint4) : 1)
-
 #define GEMM_OPERANDS isn_cl_gemm p, INPUT(x), INPUT(weights), DESTINATION_OPERANDS
 
 INLINE sum multiply_add(uint a, uint b, sum c) {
@@ -189,59 +185,4 @@ INLINE void multiply_vector(const isn_cl_gemm *p, partial_sums *sums, const uint
                                     weight_quad(p, first_quad + quad * COLUMN_LANES)];
     UNROLL for (int word = 0; word < 4; word++)
         accumulate(sums, a, word, b[word]);
-}
-
-INLINE void store_quad(const isn_cl_gemm *p, const destination *to, sum4 sums, uint row,
-                       uint quad) {
-    uint group = get_group_id(1);
-    const uint channels = group * p->channel_group_stride + quad;
-    bool is_inside = (row < p->rows) & (4 * quad < p->columns);
-    if (HAS_PHASES) {
-        const isn_cl_phase_axis h = p->phase_height, w = p->phase_width;
-        const uint x = split(&row, p->width.output) * w.stride.divisor + split(&group, w.stride);
-        const uint y = split(&row, p->height.output) * h.stride.divisor + split(&group, h.stride);
-        is_inside &= (x - w.crop < (uint)w.size) & (y - h.crop < (uint)h.size);
-        row = (row * h.size + y - h.crop) * w.size + x - w.crop;
-    }
-    if (is_inside)
-        finish(&p->finish, to, sums, channels,
-               row * p->y_pixel_stride + group * p->y_group_stride + 4 * quad,
-               p->columns - 4 * quad);
-}
-
-/* The work item's rows and quads start at `first`, and lie `step` apart. */
-INLINE void store_sums(const isn_cl_gemm *p, const destination *to, partial_sums *sums, uint2 first,
-                       uint2 step, local sum4 *exchange) {
-#if HAS_WEIGHT_ZERO
-    UNROLL for (int quad = 0; quad < QUADS; quad++) {
-        const uint channels = (uint)get_group_id(1) * p->channel_group_stride +
-                              weight_quad(p, first.y + quad * step.y);
-        UNROLL for (int row = 0; row < ROWS; row++)
-            sums->products[row][quad] -= to->channels[channels].weight_zero * sums->rows[row];
-    }
-#endif
-#if SLICES == 1
-    UNROLL for (int row = 0; row < ROWS; row++)
-        UNROLL for (int quad = 0; quad < QUADS; quad++)
-            store_quad(p, to, sums->products[row][quad], first.x + row * step.x,
-                       first.y + quad * step.y);
-#else
-    const uint slice = (uint)get_local_id(0) / LANES;
-    exchange += (uint)get_local_id(0) % LANES;
-    UNROLL for (int done = 0; done < ROWS * QUADS; done += EXCHANGED) {
-        if (done > 0)
-            barrier(CLK_LOCAL_MEM_FENCE);
-        UNROLL for (int i = 0; i < EXCHANGED; i++)
-            exchange[(slice * EXCHANGED + i) * LANES] =
-                sums->products[(done + i) / QUADS][(done + i) % QUADS];
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (uint i = slice; i < EXCHANGED; i += SLICES) {
-            sum4 total = exchange[i * LANES];
-            for (int other = 1; other < SLICES; other++)
-                total += exchange[(other * EXCHANGED + i) * LANES];
-            store_quad(p, to, total, first.x + (done + i) / QUADS * step.x,
-                       first.y + (done + i) % QUADS * step.y);
-        }
-    }
-#endif
 }

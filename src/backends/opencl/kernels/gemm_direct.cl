@@ -19,5 +19,5 @@ KERNEL(ITEMS) gemm_direct(GEMM_OPERANDS) {
             a[row] = load_x(&p, x, rows[row], vector);
         multiply_vector(&p, &sums, a, weights, vector, first.y);
     }
-    store_sums(&p, &to, &sums, first, (uint2)(ROW_LANES, COLUMN_LANES), exchange);
+    store_sums(&p, &to, &sums, first, exchange);
 }

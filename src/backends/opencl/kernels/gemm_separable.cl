@@ -24,6 +24,5 @@ gemm_separable(isn_cl_separable p, INPUT(x), INPUT(weights), DESTINATION_OPERAND
     }
     if (SLICES > 1)
         barrier(CLK_LOCAL_MEM_FENCE);
-    store_sums(&p.product, &to, &sums, corner + lane, (uint2)(ROW_LANES, COLUMN_LANES),
-               (local sum4 *)shared);
+    store_sums(&p.product, &to, &sums, corner + lane, (local sum4 *)shared);
 }

@@ -171,6 +171,37 @@ typedef struct isn_cl_bottleneck {
     isn_cl_gemm second;
 } isn_cl_bottleneck;
 
+#define ISN_CL_WINOGRAD_TILE 4
+#define ISN_CL_WINOGRAD_SIDE 6
+
+/* A 3 by 3 convolution by Winograd's method, on the points 0, 1, -1, 2, -2 and infinity. Each tile
+ * of x becomes [side][side][tile][channel], each point has its own matrix product, and those become
+ * a tile of y. */
+typedef struct isn_cl_winograd {
+    uint32_t tiles;
+    isn_cl_divider across, down;    /* tiles in one picture */
+    isn_cl_divider channels, quads; /* x's channels, and y's in fours */
+    isn_cl_axis height, width;
+    isn_cl_finish finish;
+} isn_cl_winograd;
+
+#define ISN_CL_ATTENTION_QUERIES 32
+#define ISN_CL_ATTENTION_SPAN 64
+
+typedef struct isn_cl_attention_strides {
+    uint32_t batch, head, row;
+} isn_cl_attention_strides;
+
+/* As isn_attention_geometry. `sharing` heads read one key head. */
+typedef struct isn_cl_attention {
+    uint32_t queries, keys, depth, value_depth;
+    isn_cl_divider query_blocks, heads, sharing;
+    isn_cl_attention_strides q, k, v, y, mask;
+    uint32_t mask_column;
+    int32_t has_mask, mask_format, is_causal;
+    float scale;
+} isn_cl_attention;
+
 enum isn_cl_conversion {
     ISN_CL_CAST,
     ISN_CL_DEQUANTIZE,
@@ -278,6 +309,22 @@ typedef struct isn_cl_transpose {
     uint32_t rows, columns; /* x's columns, and y's rows, are neighbours in memory */
     int32_t x_row_stride, y_column_stride;
 } isn_cl_transpose;
+
+/* As isn_gather_geometry, in blocks. The indices are known to be in range. */
+typedef struct isn_cl_gather_rows {
+    uint32_t blocks, length;
+    isn_cl_divider outer, count, inner;
+} isn_cl_gather_rows;
+
+#define ISN_CL_JOINED_PARTS 8
+
+/* Sets the parts' rows side by side, as `width` blocks of y's rows from `y_start` on. A part whose
+ * bit is set in `rescaled` passes through its own table of 256 bytes. */
+typedef struct isn_cl_join_rows {
+    uint32_t blocks, y_width, y_start, rescaled;
+    isn_cl_divider width;
+    uint32_t starts[ISN_CL_JOINED_PARTS + 1];
+} isn_cl_join_rows;
 
 enum isn_cl_pad_mode {
     ISN_CL_PAD_CONSTANT,

@@ -13,7 +13,7 @@ INLINE void make_rows(const isn_cl_separable *p, global const element *x,
         const uint top = split(&pixel, depthwise->height.output);
         sum4 sums[1][1] = {{0}};
         sum_depthwise(depthwise, x, weights, (uint3)(pixel, top, left), quad, sums);
-        element4 result = encode4(layer_result(&depthwise->finish, channels + quad, sums[0][0]));
+        element4 result = encode4(layer_result(&depthwise->finish, channels[quad], sums[0][0]));
 #if FORMAT == ISN_CL_BYTE
         result ^= as_uchar4(p->product.x_flip);
 #endif

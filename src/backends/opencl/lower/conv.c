@@ -121,6 +121,8 @@ isn_cl_product isn_cl_conv_product(isn_cl_lowering *lowering, const isn_node *no
 }
 
 static void lower(isn_cl_lowering *lowering, const isn_node *node) {
+    if (isn_cl_add_winograd(lowering, node))
+        return;
     const int32_t quantization = ((const isn_conv_attrs *)node->attrs)->input_quantization;
     const isn_tensor *x = node->inputs[0];
     const size_t batch = (size_t)x->shape.dim[0];

@@ -1,4 +1,5 @@
 /* The launch that convolutions and matrix products come down to. */
+#include "backends/opencl/lower/operators.h"
 #include "backends/opencl/lower/weighted.h"
 
 #include <stdio.h>
@@ -37,6 +38,24 @@ static void add_launch(isn_cl_lowering *lowering, int format, const isn_cl_gemm 
     isn_cl_define_depthwise(lowering, &first->params);
 }
 
+/* A matrix product is a convolution over a picture of one row. */
+isn_cl_product isn_cl_dense_product(size_t groups, size_t rows, size_t columns, size_t depth) {
+    const isn_window_axis one = {.input = 1, .output = 1, .kernel = 1, .stride = 1, .dilation = 1};
+    isn_window_axis along = one;
+    along.input = along.output = (int32_t)rows;
+    return (isn_cl_product){.params = {.rows = (uint32_t)rows,
+                                       .columns = (uint32_t)columns,
+                                       .height = isn_cl_axis_of(&one),
+                                       .width = isn_cl_axis_of(&along),
+                                       .channels = isn_cl_divide_by(depth),
+                                       .x_pixel_stride = (uint32_t)depth,
+                                       .x_channel_stride = 1,
+                                       .x_group_stride = (uint32_t)(rows * depth),
+                                       .y_pixel_stride = (uint32_t)columns,
+                                       .y_group_stride = (uint32_t)(rows * columns)},
+                            .groups = groups};
+}
+
 isn_cl_gemm isn_cl_gemm_of(const isn_cl_backend *backend, const isn_node *node,
                            const isn_cl_product *product) {
     const isn_tensor *x = node->inputs[0];
@@ -58,18 +77,25 @@ isn_cl_gemm isn_cl_gemm_of(const isn_cl_backend *backend, const isn_node *node,
 
 void isn_cl_add_product(isn_cl_lowering *lowering, const isn_node *node,
                         const isn_cl_product *product) {
+    const isn_cl_ending ending =
+        isn_cl_end_layer(lowering, node, product->clamp, product->params.columns);
+    isn_cl_launch_product(lowering, node, product, &ending);
+}
+
+void isn_cl_launch_product(isn_cl_lowering *lowering, const isn_node *node,
+                           const isn_cl_product *product, const isn_cl_ending *ending) {
     const isn_tensor *x = node->inputs[0];
     const isn_cl_weights *weights = &product->weights;
     const int format = isn_cl_format(lowering->backend, x->type);
     const size_t element_bytes = isn_cl_element_bytes(lowering->backend, x->type);
     isn_cl_gemm params = isn_cl_gemm_of(lowering->backend, node, product);
-    const isn_cl_ending ending = isn_cl_end_layer(lowering, node, product->clamp, params.columns);
-    params.finish = ending.params;
-    if (product->depthwise && isn_cl_add_bottleneck(lowering, node, product, &params, &ending))
+    params.finish = ending->params;
+    if (product->depthwise && isn_cl_add_bottleneck(lowering, node, product, &params, ending))
         return;
 
-    add_launch(lowering, format, &params, product, &ending);
-    isn_cl_define_ending(lowering, &ending);
+    add_launch(lowering, format, &params, product, ending);
+    isn_cl_define_ending(lowering, ending);
+    isn_cl_specialize(lowering, "HAS_PAIRS", params.finish.is_aligned && params.columns % 8 == 0);
     isn_cl_define(lowering, "UNIT_BYTES",
                   product->depthwise ? ISN_CL_VECTOR_BYTES
                                      : unit_bytes(lowering->backend, &params, element_bytes));

@@ -1,4 +1,4 @@
-/* FULLY_CONNECTED and MATMUL, as convolutions over a picture of one row. */
+/* FULLY_CONNECTED and MATMUL. */
 #include "ir/ops/matmul.h"
 
 #include "backends/opencl/lower/operators.h"
@@ -98,25 +98,11 @@ static void lower(isn_cl_lowering *lowering, const isn_node *node) {
     const matrices m = matrices_of(node);
     const size_t groups = m.b_count == 1 ? 1 : m.count;
     const size_t rows = m.count * m.rows / groups;
-    const isn_window_axis one = {.input = 1, .output = 1, .kernel = 1, .stride = 1, .dilation = 1};
-    isn_window_axis along = one;
-    along.input = along.output = (int32_t)rows;
-    isn_cl_product product = {.params = {.rows = (uint32_t)rows,
-                                         .columns = (uint32_t)m.columns,
-                                         .height = isn_cl_axis_of(&one),
-                                         .width = isn_cl_axis_of(&along),
-                                         .channels = isn_cl_divide_by(m.depth),
-                                         .x_pixel_stride = (uint32_t)m.depth,
-                                         .x_channel_stride = 1,
-                                         .x_group_stride = (uint32_t)(rows * m.depth),
-                                         .y_pixel_stride = (uint32_t)m.columns,
-                                         .y_group_stride = (uint32_t)(rows * m.columns)},
-                              .groups = groups,
-                              .x = node->op == ISN_OP_MATMUL
-                                       ? spread(lowering, node, a, m.transpose_a)
-                                       : isn_cl_input(lowering, a),
-                              .weights = pack(lowering, node, &m),
-                              .clamp = m.clamp};
+    isn_cl_product product = isn_cl_dense_product(groups, rows, m.columns, m.depth);
+    product.x = node->op == ISN_OP_MATMUL ? spread(lowering, node, a, m.transpose_a)
+                                          : isn_cl_input(lowering, a);
+    product.weights = pack(lowering, node, &m);
+    product.clamp = m.clamp;
     if (m.input_quantization != ISN_INPUT_STAYS_FLOAT)
         product.x = isn_cl_round_to_steps(lowering, isn_cl_format(lowering->backend, a->type),
                                           product.x, groups * rows, m.depth,

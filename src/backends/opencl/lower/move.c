@@ -81,52 +81,88 @@ static void lower_rearrangement(isn_cl_lowering *lowering, const isn_node *node)
 
 const isn_cl_operator isn_cl_rearrangement = {accepts_rearrangement, lower_rearrangement};
 
-/* ---- CONCAT and SPLIT ---- */
+/* ---- CONCAT and SPLIT: each row of the whole has one row of every part ---- */
 
-static bool accepts_join(const isn_cl_backend *backend, const isn_node *node) {
-    for (size_t i = 0; node->op == ISN_OP_CONCAT && i < node->input_count; i++)
+static size_t rows_of(const isn_node *node, const isn_tensor *whole) {
+    return (size_t)isn_shape_product(&whole->shape, 0, isn_join_axis_of(node));
+}
+
+static bool accepts_concat(const isn_cl_backend *backend, const isn_node *node) {
+    for (size_t i = 0; i < node->input_count; i++)
         if (isn_concat_rescales(node, i) && !isn_type_is_8bit(node->inputs[i]->type))
             return false;
     return has_whole_bytes(backend, node);
 }
 
-static isn_cl_value *rescaling_table(isn_cl_lowering *lowering, const isn_node *node,
-                                     size_t input) {
-    if (!isn_concat_rescales(node, input))
-        return NULL;
-    uint8_t table[ISN_CL_BYTE_VALUES];
+static void fill_rescaling_table(const isn_node *node, size_t input, uint8_t *table) {
     const int32_t lowest = (int32_t)isn_type_min(node->inputs[input]->type);
     for (int32_t stored = lowest; stored < lowest + ISN_CL_BYTE_VALUES; stored++)
         table[(uint8_t)stored] = (uint8_t)isn_concat_rescale(node, input, stored);
-    return isn_cl_upload(lowering, table, sizeof table);
 }
 
-static void lower_join(isn_cl_lowering *lowering, const isn_node *node) {
-    const bool joins = node->op == ISN_OP_CONCAT;
-    const isn_tensor *whole = joins ? node->outputs[0] : node->inputs[0];
-    isn_cl_value *value = joins ? isn_cl_output(lowering, whole) : isn_cl_input(lowering, whole);
-    const int axis = isn_join_axis_of(node);
-    const int64_t outer = isn_shape_product(&whole->shape, 0, axis);
-    const int64_t whole_row = (int64_t)isn_tensor_elements(whole) / outer;
+/* Joins one launch's share of the inputs, from `first` on, and moves *start past their bytes. */
+static void join_parts(isn_cl_lowering *lowering, const isn_node *node, size_t first,
+                       isn_cl_value *y, size_t *start) {
+    const size_t rows = rows_of(node, node->outputs[0]);
     const size_t bytes = element_bytes(lowering, node);
+    const size_t y_row = isn_tensor_elements(node->outputs[0]) / rows * bytes;
+    isn_cl_value *operands[ISN_CL_JOINED_PARTS + 2] = {[ISN_CL_JOINED_PARTS + 1] = y};
+    uint8_t tables[ISN_CL_JOINED_PARTS][ISN_CL_BYTE_VALUES] = {0};
+    size_t widths[ISN_CL_JOINED_PARTS] = {0};
+    size_t all_sizes = y_row | *start;
+    isn_cl_join_rows params = {0};
+    for (size_t i = 0; i < ISN_CL_JOINED_PARTS && first + i < node->input_count; i++) {
+        operands[i] = isn_cl_input(lowering, node->inputs[first + i]);
+        widths[i] = isn_tensor_elements(node->inputs[first + i]) / rows * bytes;
+        all_sizes |= widths[i];
+        if (isn_concat_rescales(node, first + i)) {
+            params.rescaled |= 1U << i;
+            fill_rescaling_table(node, first + i, tables[i]);
+        }
+    }
+    if (params.rescaled)
+        operands[ISN_CL_JOINED_PARTS] = isn_cl_upload(lowering, tables, sizeof tables);
+    const size_t block_bytes = isn_cl_widest_block(all_sizes);
+    for (size_t i = 0; i < ISN_CL_JOINED_PARTS; i++)
+        params.starts[i + 1] = params.starts[i] + (uint32_t)(widths[i] / block_bytes);
+    params.width = isn_cl_divide_by(params.starts[ISN_CL_JOINED_PARTS]);
+    params.blocks = (uint32_t)rows * params.width.divisor;
+    params.y_width = (uint32_t)(y_row / block_bytes);
+    params.y_start = (uint32_t)(*start / block_bytes);
+    *start += params.width.divisor * block_bytes;
+    isn_cl_add_launch(lowering, ISN_CL_BYTE, &params, sizeof params, operands,
+                      ISN_COUNT_OF(operands));
+    isn_cl_define(lowering, "BLOCK_BYTES", (int)block_bytes);
+    isn_cl_run_items(lowering, "join", params.blocks, 1);
+}
+
+static void lower_concat(isn_cl_lowering *lowering, const isn_node *node) {
+    isn_cl_value *y = isn_cl_output(lowering, node->outputs[0]);
+    size_t start = 0;
+    for (size_t first = 0; first < node->input_count; first += ISN_CL_JOINED_PARTS)
+        join_parts(lowering, node, first, y, &start);
+}
+
+const isn_cl_operator isn_cl_concatenation = {accepts_concat, lower_concat};
+
+static void lower_split(isn_cl_lowering *lowering, const isn_node *node) {
+    const isn_tensor *whole = node->inputs[0];
+    isn_cl_value *x = isn_cl_input(lowering, whole);
+    const int64_t rows = (int64_t)rows_of(node, whole);
     int64_t start = 0;
-    for (size_t i = 0; i < (joins ? node->input_count : node->output_count); i++) {
-        const isn_tensor *part = joins ? node->inputs[i] : node->outputs[i];
-        const int64_t row = (int64_t)isn_tensor_elements(part) / outer;
-        isn_cl_path path = {.start = {joins ? 0 : start, joins ? start : 0}};
-        isn_cl_path_add(&path, (isn_cl_path_axis){row, {1, 1}});
-        isn_cl_path_add(
-            &path, (isn_cl_path_axis){outer, {joins ? row : whole_row, joins ? whole_row : row}});
-        if (joins)
-            isn_cl_copy(lowering, path, bytes, isn_cl_input(lowering, part),
-                        rescaling_table(lowering, node, i), value);
-        else
-            isn_cl_copy(lowering, path, bytes, value, NULL, isn_cl_output(lowering, part));
-        start += row;
+    for (size_t i = 0; i < node->output_count; i++) {
+        const int64_t width = (int64_t)isn_tensor_elements(node->outputs[i]) / rows;
+        isn_cl_path path = {.start = {start}};
+        isn_cl_path_add(&path, (isn_cl_path_axis){width, {1}});
+        isn_cl_path_add(&path,
+                        (isn_cl_path_axis){rows, {(int64_t)isn_tensor_elements(whole) / rows}});
+        isn_cl_assign(lowering, node->outputs[i],
+                      isn_cl_gather(lowering, x, path, element_bytes(lowering, node)));
+        start += width;
     }
 }
 
-const isn_cl_operator isn_cl_join = {accepts_join, lower_join};
+const isn_cl_operator isn_cl_splitting = {has_whole_bytes, lower_split};
 
 /* ---- PAD ---- */
 

@@ -34,8 +34,10 @@ static const isn_cl_operator *family_of(const isn_node *node) {
     case ISN_OP_SLICE:
     case ISN_OP_TILE:
     case ISN_OP_BROADCAST: return &isn_cl_rearrangement;
-    case ISN_OP_CONCAT:
-    case ISN_OP_SPLIT: return &isn_cl_join;
+    case ISN_OP_CONCAT: return &isn_cl_concatenation;
+    case ISN_OP_SPLIT: return &isn_cl_splitting;
+    case ISN_OP_GATHER: return &isn_cl_gathering;
+    case ISN_OP_ATTENTION: return &isn_cl_attending;
     case ISN_OP_PAD: return &isn_cl_padding;
     default: break;
     }

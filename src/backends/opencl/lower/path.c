@@ -96,18 +96,17 @@ static void transpose(isn_cl_lowering *lowering, const isn_cl_path *path, int de
                      params.walk.count);
 }
 
-void isn_cl_copy(isn_cl_lowering *lowering, isn_cl_path path, size_t element_bytes, isn_cl_value *x,
-                 isn_cl_value *table, isn_cl_value *y) {
+static void copy(isn_cl_lowering *lowering, isn_cl_path path, size_t element_bytes, isn_cl_value *x,
+                 isn_cl_value *y) {
     size_t block_bytes = element_bytes;
-    const int dense_axis = table ? 0 : transposed_axis(&path);
+    const int dense_axis = transposed_axis(&path);
     if (dense_axis) {
         transpose(lowering, &path, dense_axis, x, y);
     } else {
         while (block_bytes < ISN_CL_VECTOR_BYTES && pair_up(&path))
             block_bytes *= 2;
-        const isn_cl_elementwise params = {isn_cl_walk_of(&path), .has_second = table != NULL};
-        isn_cl_add_launch(lowering, ISN_CL_BYTE, &params, sizeof params,
-                          ISN_CL_OPERANDS(x, table, y));
+        const isn_cl_elementwise params = {isn_cl_walk_of(&path)};
+        isn_cl_add_launch(lowering, ISN_CL_BYTE, &params, sizeof params, ISN_CL_OPERANDS(x, y));
         isn_cl_run_items(lowering, "copy", params.walk.count, 1);
     }
     isn_cl_define(lowering, "BLOCK_BYTES", (int)block_bytes);
@@ -125,7 +124,7 @@ isn_cl_value *isn_cl_gather(isn_cl_lowering *lowering, isn_cl_value *x, isn_cl_p
     if (!x || (is_dense && bytes == x->bytes))
         return x;
     isn_cl_value *y = isn_cl_temporary(lowering, bytes);
-    isn_cl_copy(lowering, path, element_bytes, x, NULL, y);
+    copy(lowering, path, element_bytes, x, y);
     return y;
 }
 

@@ -26,9 +26,11 @@ isn_cl_path isn_cl_broadcast_path(const isn_shape *shape, const isn_tensor *firs
 
 isn_cl_walk isn_cl_walk_of(const isn_cl_path *path);
 
-/* Copies from the path's first tensor to its second. `table` may be NULL, or maps each byte. */
-void isn_cl_copy(isn_cl_lowering *lowering, isn_cl_path path, size_t element_bytes, isn_cl_value *x,
-                 isn_cl_value *table, isn_cl_value *y);
+/* The largest block that a kernel may move, of those that divide `bytes`. */
+static inline size_t isn_cl_widest_block(size_t bytes) {
+    bytes |= ISN_CL_VECTOR_BYTES;
+    return bytes & -bytes;
+}
 
 /* A dense copy of x, whose shape is `shape`, in which axis i is x's axis order[i]. If that changes
  * nothing, x itself. */

@@ -10,6 +10,7 @@ typedef enum tile_kind {
     DIRECT,
     TILED,
     MATRIX,
+    STAGED,
     SEPARABLE
 } tile_kind;
 
@@ -22,7 +23,7 @@ typedef struct tile {
 /* The first that a layer's slices allow is the one to use untuned. */
 /* clang-format off */
 static const tile tiles[] = {
-    {DIRECT, 1, 8, 8, 4, 1},     {DIRECT, 1, 32, 4, 4, 2},
+    {DIRECT, 1, 8, 8, 4, 1},     {DIRECT, 1, 32, 4, 4, 2}, {DIRECT, 1, 64, 2, 2, 1}, {TILED, 1, 16, 16, 8, 2, 4}, {TILED, 1, 8, 8, 8, 2, 4},
     {TILED, 1, 16, 8, 8, 2, 4},  {TILED, 1, 8, 16, 8, 2, 4}, {TILED, 1, 16, 8, 8, 1, 4},
     {TILED, 1, 8, 16, 8, 1, 4},  {TILED, 1, 16, 8, 4, 1, 4}, {TILED, 1, 32, 4, 4, 1, 4},
     {DIRECT, 4, 4, 8, 4, 1},     {DIRECT, 4, 8, 4, 2, 1},
@@ -30,6 +31,9 @@ static const tile tiles[] = {
     {DIRECT, 32, 1, 8, 8, 1},    {DIRECT, 32, 4, 4, 4, 1},   {DIRECT, 32, 1, 2, 1, 1},
 
     {MATRIX, 1, 8, 4, 2, 2},     {MATRIX, 1, 32, 4, 4, 2},   {MATRIX, 1, 16, 8, 8, 2},
+    {STAGED, 1, 16, 16, 8, 2, 4}, {STAGED, 1, 16, 8, 8, 2, 4}, {STAGED, 1, 32, 8, 4, 2, 4},
+    {STAGED, 1, 16, 8, 4, 2, 8}, {STAGED, 1, 16, 8, 4, 2, 4}, {STAGED, 1, 16, 8, 4, 4, 4}, {STAGED, 1, 16, 8, 2, 2, 8},
+    {MATRIX, 1, 32, 4, 2, 2},
     {MATRIX, 4, 8, 4, 2, 2},     {MATRIX, 4, 8, 4, 4, 2},    {MATRIX, 4, 8, 4, 4, 4},
     {MATRIX, 8, 8, 4, 2, 2},     {MATRIX, 16, 8, 4, 2, 2},
 
@@ -56,9 +60,13 @@ static const tile smallest_tile = {DIRECT, 1, 8, 4, 1, 1};
 typedef struct layer {
     const isn_cl_device *device;
     isn_cl_product_shape shape;
-    tile_kind kind; /* DIRECT stands for TILED too */
+    tile_kind kind; /* DIRECT stands for TILED too, and MATRIX for STAGED */
     unsigned slices;
 } layer;
+
+static bool uses_matrix_units(tile_kind kind) {
+    return kind == MATRIX || kind == STAGED;
+}
 
 static size_t items_of(const tile *t) {
     return (size_t)t->slices * t->row_lanes * t->column_lanes;
@@ -78,22 +86,23 @@ static size_t count_of(const layer *l, const tile *t) {
 }
 
 static size_t steps_of(const layer *l, tile_kind kind) {
-    return isn_divide_up(l->shape.vectors, kind == MATRIX ? MATRIX_STEP_VECTORS : 1);
+    return isn_divide_up(l->shape.vectors, uses_matrix_units(kind) ? MATRIX_STEP_VECTORS : 1);
 }
 
 static size_t local_vectors_of(const layer *l, const tile *t) {
     const size_t per_quad = l->shape.format == ISN_CL_SHORT ? 2 : 1;
     const size_t exchanged = items_of(t) * ISN_MIN(t->rows * t->quads, 4) * per_quad;
     const size_t staged = t->kind == SEPARABLE ? ISN_CL_SEPARABLE_VECTORS
-                                               : 2 * (t->staged * (height_of(t) + width_of(t)) + 8);
+                                               : 2 * t->staged * (height_of(t) + width_of(t) + 4);
     return ISN_MAX(t->slices > 1 ? exchanged : 0, staged);
 }
 
 static bool can_run(const layer *l, const tile *t) {
-    const bool suits = l->kind == SEPARABLE
-                           ? t->kind == SEPARABLE &&
-                                 height_of(t) * (l->shape.vectors + 1) <= ISN_CL_SEPARABLE_VECTORS
-                           : t->kind == DIRECT || t->kind == TILED || t->kind == l->kind;
+    const bool suits =
+        l->kind == SEPARABLE
+            ? t->kind == SEPARABLE &&
+                  height_of(t) * (l->shape.vectors + 1) <= ISN_CL_SEPARABLE_VECTORS
+            : t->kind != SEPARABLE && (l->kind == MATRIX || !uses_matrix_units(t->kind));
     return suits && items_of(t) <= l->device->max_group_size &&
            local_vectors_of(l, t) * ISN_CL_VECTOR_BYTES <= l->device->local_bytes;
 }
@@ -108,12 +117,14 @@ static bool is_promising(const layer *l, const tile *t) {
     const bool is_starved = groups < units / 4 && area > LARGE_TILE_AREA;
     const bool is_oversliced = t->slices > 1 && (steps_of(l, t->kind) < t->slices ||
                                                  groups * items_of(t) > 4 * units * ITEMS_PER_UNIT);
-    return !is_wasteful && !is_starved && !is_oversliced &&
+    const bool is_too_narrow =
+        t->slices == 1 && width_of(t) < SMALL_TILE_SIDE && l->shape.columns > SMALL_TILE_SIDE;
+    return !is_wasteful && !is_too_narrow && !is_starved && !is_oversliced &&
            !(l->kind == MATRIX && t->kind == TILED);
 }
 
 static bool keeps_order(const layer *l, const tile *t) {
-    return t->slices == l->slices && (t->kind == MATRIX) == (l->kind == MATRIX);
+    return t->slices == l->slices && uses_matrix_units(t->kind) == (l->kind == MATRIX);
 }
 
 static bool needs_slices(const layer *l, unsigned slices) {
@@ -150,7 +161,7 @@ bool isn_cl_has_tile(const isn_cl_backend *backend, const isn_cl_product_shape *
 }
 
 static void add_tile(isn_cl_lowering *lowering, const layer *l, const tile *t) {
-    static const char *const kernels[] = {"gemm_direct", "gemm_tiled", "gemm_matrix",
+    static const char *const kernels[] = {"gemm_direct", "gemm_tiled", "gemm_matrix", "gemm_staged",
                                           "gemm_separable"};
     isn_cl_variant variant = {.kernel = kernels[t->kind],
                               .groups = {count_of(l, t), l->shape.groups},
@@ -159,10 +170,12 @@ static void add_tile(isn_cl_lowering *lowering, const layer *l, const tile *t) {
                                   isn_cl_is_real(l->shape.format) && !keeps_order(l, t)};
     (void)snprintf(variant.name, sizeof variant.name, "%s-%zux%zu-%ux%u-%u",
                    variant.kernel + sizeof "gemm", height_of(t), width_of(t), t->rows, 4 * t->quads,
-                   t->slices);
+                   t->kind == STAGED ? t->staged : t->slices);
     (void)snprintf(variant.options, sizeof variant.options,
-                   " -DSLICES=%u -DROW_LANES=%u -DCOLUMN_LANES=%u -DROWS=%u -DQUADS=%u -DSTAGED=%u",
-                   t->slices, t->row_lanes, t->column_lanes, t->rows, t->quads, t->staged);
+                   " -DSLICES=%u -DROW_LANES=%u -DCOLUMN_LANES=%u -DROWS=%u -DQUADS=%u -DSTAGED=%u"
+                   " -DIS_MATRIX=%d",
+                   t->slices, t->row_lanes, t->column_lanes, t->rows, t->quads, t->staged,
+                   uses_matrix_units(t->kind));
     isn_cl_add_variant(lowering, &variant);
 }
 

@@ -81,9 +81,21 @@ typedef struct isn_cl_product {
 void isn_cl_add_product(isn_cl_lowering *lowering, const isn_node *node,
                         const isn_cl_product *product);
 
+/* The same, with an ending of the caller's own. */
+void isn_cl_launch_product(isn_cl_lowering *lowering, const isn_node *node,
+                           const isn_cl_product *product, const isn_cl_ending *ending);
+
 /* The parameters whole, but for their finish. */
 isn_cl_gemm isn_cl_gemm_of(const isn_cl_backend *backend, const isn_node *node,
                            const isn_cl_product *product);
+
+/* `groups` products of dense matrices: all of the parameters that follow from their sizes. */
+isn_cl_product isn_cl_dense_product(size_t groups, size_t rows, size_t columns, size_t depth);
+
+/* ---- winograd.c ---- */
+
+/* If Winograd's method suits the convolution, adds its launches. */
+bool isn_cl_add_winograd(isn_cl_lowering *lowering, const isn_node *node);
 
 /* ---- conv.c ---- */
 
