@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "base/poison.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 
 enum {
     SMALL_ALIGNMENT = 16,
+    GUARD_BYTES = ISN_POISONS ? 16 : 0, /* after each piece of a region */
     FIRST_BLOCK_BYTES = 2048,
     LARGEST_BLOCK_BYTES = 65536,
     FIRST_ARRAY_CAPACITY = 4,
@@ -18,6 +20,7 @@ enum {
 /* A block's memory follows its header, ISN_ALIGNMENT bytes in. */
 struct isn_region_block {
     struct isn_region_block *next;
+    size_t bytes;
 };
 
 static void *out_of_memory(size_t size) {
@@ -68,7 +71,8 @@ static unsigned char *add_block(isn_region *region, size_t size) {
     struct isn_region_block *block = isn_allocate(region->allocator, bytes);
     if (!block)
         return NULL;
-    block->next = region->blocks;
+    *block = (struct isn_region_block){region->blocks, isn_round_up(bytes, ISN_ALIGNMENT)};
+    ISN_POISON(block + 1, block->bytes - sizeof *block);
     region->blocks = block;
     region->bytes += bytes;
     return (unsigned char *)block + ISN_ALIGNMENT;
@@ -82,7 +86,7 @@ static size_t next_block_bytes(const isn_region *region, size_t size) {
     return ISN_MIN(ISN_MAX(region->bytes, FIRST_BLOCK_BYTES), (size_t)LARGEST_BLOCK_BYTES);
 }
 
-static void *take(isn_region *region, size_t size, size_t alignment) {
+static void *carve(isn_region *region, size_t size, size_t alignment) {
     const size_t block_bytes = next_block_bytes(region, size);
     if (size > block_bytes / 4)
         return add_block(region, size);
@@ -98,6 +102,13 @@ static void *take(isn_region *region, size_t size, size_t alignment) {
     void *memory = region->next + skip;
     region->next += skip + size;
     region->remaining -= skip + size;
+    return memory;
+}
+
+static void *take(isn_region *region, size_t size, size_t alignment) {
+    void *memory =
+        size <= PTRDIFF_MAX ? carve(region, size + GUARD_BYTES, alignment) : out_of_memory(size);
+    ISN_UNPOISON(memory, memory ? size : 0);
     return memory;
 }
 
@@ -135,6 +146,7 @@ void *isn_region_grow(isn_region *region, void *array, size_t count, size_t size
 void isn_region_clear(isn_region *region) {
     for (struct isn_region_block *block = region->blocks, *next; block; block = next) {
         next = block->next;
+        ISN_UNPOISON(block, block->bytes);
         isn_release(region->allocator, block);
     }
     *region =

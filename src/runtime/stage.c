@@ -1,5 +1,6 @@
 /* Running one planned segment. */
 #include "base/checked.h"
+#include "base/poison.h"
 #include "runtime/machine.h"
 
 #include <string.h>
@@ -151,6 +152,20 @@ static int run_step(isn_thread_pool *pool, const isn_step *step, void *const *bu
     return result;
 }
 
+static void expose(const isn_stage *stage, isn_buffer_id id) {
+    const isn_buffer *buffer = id == ISN_NO_BUFFER ? NULL : &stage->segment->schedule->buffers[id];
+    if (buffer && buffer->storage == ISN_IN_ARENA)
+        ISN_UNPOISON((char *)stage->arena + buffer->offset, buffer->bytes);
+}
+
+/* For AddressSanitizer: of the arena, a step may touch only the buffers that it names. */
+static void fence_step(const isn_stage *stage, const isn_scheduled_step *entry) {
+    ISN_POISON(stage->arena, stage->segment->schedule->arena_bytes);
+    expose(stage, entry->scratch);
+    for (size_t i = 0; i < entry->step.slot_count; i++)
+        expose(stage, entry->step.slots[i].buffer);
+}
+
 static isonn_status explain(const isn_step *step, int result) {
     isonn_status status = (isonn_status)result;
     if (result < 0)
@@ -169,7 +184,10 @@ isonn_status isn_stage_run(isn_machine *machine, const isn_frame *frame, const i
         ISN_TRY(isn_machine_may_go_on(machine));
         void *scratch = address_of(machine, stage, &(isn_slot){.buffer = entry->scratch});
         const uint64_t start_ns = machine->watcher ? isn_clock_ns() : 0;
+        if (ISN_POISONS)
+            fence_step(stage, entry);
         const int result = run_step(machine->program->pool, &entry->step, buffers, scratch);
+        ISN_UNPOISON(stage->arena, schedule->arena_bytes);
         if (result != ISN_KERNEL_OK)
             return explain(&entry->step, result);
         if (machine->watcher)

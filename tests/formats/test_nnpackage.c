@@ -1,11 +1,8 @@
-#include "base/file.h"
 #include "isonn/isonn.h"
+#include "support/package.h"
 #include "support/test.h"
-#include "support/tflite_file.h"
 
-#include <ftw.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 #include <zip.h>
 
@@ -15,54 +12,32 @@
     ", \"pkg-inputs\": [\"1:0:1\", \"1:0:0\"], \"pkg-outputs\": [\"0:0:0\", \"1:0:0\"],"           \
     " \"model-connect\": [{\"from\": \"1:0:0\", \"to\": [\"2:0:0\"]},"
 
-static const char *const files[] = {"metadata/MANIFEST", "square.circle", "minus.tflite",
-                                    "bytes.tflite"};
-
-static void write_model(const char *name, const char *identifier, int32_t code, int type) {
-    tflite_file file = {0};
-    const file_part half = TABLE(&file, PART(ISN_TFL_QUANT_SCALE, VECTOR(&file, float, 0.5F)));
-    for (int i = 0; i < 3; i++)
-        file_tensor(&file, "t", type, INTS(&file, 1), 0, half);
-    const file_part inputs = code == ISN_TFL_SUB ? INTS(&file, 0, 1) : INTS(&file, 0);
-    file_operator(&file, file_opcode(&file, code, 1), inputs, INTS(&file, 2), ISN_TFL_NO_OPTIONS,
-                  0);
-    file_close_subgraph(&file, inputs, INTS(&file, 2));
-    const unsigned char *data = file_finish(&file, identifier);
-    assert_ok(isn_write_file(name, &(isn_bytes){data, file.size}, 1));
-}
+static test_package package;
 
 /* The working folder becomes the package. */
 static int make_package(void **state) {
-    static char folder[] = "/tmp/isonn-package-XXXXXX";
-    *state = mkdtemp(folder);
-    assert_true(*state && chdir(folder) == 0);
-    assert_ok(isn_make_folder("metadata"));
-    write_model(files[1], ISN_CIRCLE_IDENTIFIER, ISN_TFL_SQUARE, ISN_TFL_TYPE_FLOAT32);
-    write_model(files[2], ISN_TFL_IDENTIFIER, ISN_TFL_SUB, ISN_TFL_TYPE_FLOAT32);
-    write_model(files[3], ISN_TFL_IDENTIFIER, ISN_TFL_ABS, ISN_TFL_TYPE_INT8);
-    return 0;
-}
-
-static int remove_entry(const char *path, const struct stat *file, int kind, struct FTW *walk) {
-    (void)file, (void)kind, (void)walk;
-    return remove(path);
+    (void)state;
+    package_create(&package);
+    return chdir(package.folder);
 }
 
 static int remove_package(void **state) {
-    return nftw(*state, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    (void)state;
+    package_remove(&package);
+    return 0;
 }
 
 static void write_manifest(const char *text) {
-    assert_ok(isn_write_file(files[0], &(isn_bytes){text, strlen(text)}, 1));
+    package_write(&package, package_files[0], text, strlen(text));
 }
 
 static void write_zip(const char *top, size_t first) {
     zip_t *zip = zip_open("package.zip", ZIP_CREATE | ZIP_TRUNCATE, NULL);
     assert_non_null(zip);
-    for (size_t i = first; i < ISN_COUNT_OF(files); i++) {
+    for (size_t i = first; i < ISN_COUNT_OF(package_files); i++) {
         char name[64];
-        (void)snprintf(name, sizeof name, "%s%s", top, files[i]);
-        assert_true(zip_file_add(zip, name, zip_source_file(zip, files[i], 0, -1), 0) >= 0);
+        (void)snprintf(name, sizeof name, "%s%s", top, package_files[i]);
+        assert_true(zip_file_add(zip, name, zip_source_file(zip, package_files[i], 0, -1), 0) >= 0);
     }
     assert_int_equal(zip_close(zip), 0);
 }
