@@ -10,3 +10,8 @@ if(ISONN_HAS_OPENCL)
   target_compile_options(time_opencl PRIVATE -idirafter ${OPENCL_INCLUDE_DIR})
   target_link_libraries(time_opencl PRIVATE isonn_internal)
 endif()
+
+if(TARGET test_support)
+  add_executable(growth growth.c)
+  target_link_libraries(growth PRIVATE test_support)
+endif()

@@ -13,3 +13,8 @@ isonn_status isn_real_path(isn_region *region, const char *path, char **real) {
     *real = isn_region_string(region, buffer, strlen(buffer));
     return *real ? ISONN_OK : ISONN_ERROR_MEMORY;
 }
+
+bool isn_path_is_inside(const char *path, const char *folder) {
+    const size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    return strncmp(path, folder, length) == 0 && path[length] == '/';
+}

@@ -7,4 +7,7 @@
 /* The absolute path, without links, of something that exists. Messages give the cause alone. */
 isonn_status isn_real_path(isn_region *region, const char *path, char **real);
 
+/* Whether something lies in a folder, at any depth. Both paths are real. */
+bool isn_path_is_inside(const char *path, const char *folder);
+
 #endif

@@ -13,6 +13,9 @@
 #if defined(__linux__)
 #include <linux/dma-buf.h>
 #include <sys/ioctl.h>
+#include <sys/vfs.h>
+
+#define DMA_BUF_FILE_SYSTEM 0x444d4142 /* DMA_BUF_MAGIC, which old headers lack */
 
 static bool synchronize(const isn_shared_memory *memory, bool is_end) {
     struct dma_buf_sync sync = {(is_end ? DMA_BUF_SYNC_END : DMA_BUF_SYNC_START) |
@@ -22,7 +25,20 @@ static bool synchronize(const isn_shared_memory *memory, bool is_end) {
             return false;
     return true;
 }
+
+/* Only a DMA-BUF knows the request, but its driver may refuse it for now. Since Linux 5.3, the file
+ * system tells too. */
+static bool is_dma_buf(const isn_shared_memory *memory) {
+    struct statfs system;
+    return (fstatfs(memory->descriptor, &system) == 0 && system.f_type == DMA_BUF_FILE_SYSTEM) ||
+           (synchronize(memory, false) && synchronize(memory, true));
+}
 #else
+static bool is_dma_buf(const isn_shared_memory *memory) {
+    (void)memory;
+    return false;
+}
+
 static bool synchronize(const isn_shared_memory *memory, bool is_end) {
     (void)memory;
     (void)is_end;
@@ -56,8 +72,7 @@ isonn_status isn_shared_memory_map(int descriptor, uint64_t offset, size_t size,
                                    isn_shared_memory *memory) {
     *memory =
         (isn_shared_memory){.is_writable = is_writable, .descriptor = descriptor, .offset = offset};
-    /* Only a DMA-BUF knows this request. */
-    memory->is_dma = synchronize(memory, false) && synchronize(memory, true);
+    memory->is_dma = is_dma_buf(memory);
     isonn_status status = map_pages(memory, offset, size);
     memory->descriptor = -1;
     if (status == ISONN_OK) {
@@ -79,13 +94,16 @@ void isn_shared_memory_unmap(isn_shared_memory *memory) {
     *memory = (isn_shared_memory){0};
 }
 
-isonn_status isn_shared_memory_begin(const isn_shared_memory *memory) {
-    ISN_REQUIRE(!memory->is_dma || synchronize(memory, false), ISONN_ERROR_DEVICE,
+static isonn_status require_synchronized(const isn_shared_memory *memory, bool is_end) {
+    ISN_REQUIRE(!memory->is_dma || synchronize(memory, is_end), ISONN_ERROR_DEVICE,
                 "the DMA-BUF cannot be synchronised: %s", strerror(errno));
     return ISONN_OK;
 }
 
-void isn_shared_memory_end(const isn_shared_memory *memory) {
-    if (memory->is_dma)
-        synchronize(memory, true);
+isonn_status isn_shared_memory_begin(const isn_shared_memory *memory) {
+    return require_synchronized(memory, false);
+}
+
+isonn_status isn_shared_memory_end(const isn_shared_memory *memory) {
+    return require_synchronized(memory, true);
 }

@@ -21,6 +21,6 @@ void isn_shared_memory_unmap(isn_shared_memory *memory);
 
 /* The processor's use of a DMA-BUF lies between these. For other memory they do nothing. */
 isonn_status isn_shared_memory_begin(const isn_shared_memory *memory);
-void isn_shared_memory_end(const isn_shared_memory *memory);
+isonn_status isn_shared_memory_end(const isn_shared_memory *memory);
 
 #endif

@@ -154,9 +154,16 @@ static isonn_status run_with_memory_synchronised(isonn_execution *execution) {
     }
     if (status == ISONN_OK)
         status = run_graph(execution);
-    for (const isn_port *begun = execution->inputs; begun < port; begun++)
-        if (begun->binding.mapping.is_dma)
-            isn_shared_memory_end(&begun->binding.mapping);
+    /* Without its end, a device may not see what the run wrote. */
+    for (const isn_port *begun = execution->inputs; begun < port; begun++) {
+        const isonn_status ended = begun->binding.mapping.is_dma
+                                       ? isn_shared_memory_end(&begun->binding.mapping)
+                                       : ISONN_OK;
+        if (ended != ISONN_OK)
+            status = isn_fail_at_port(ended, execution, begun);
+    }
+    for (size_t i = 0; i < execution->output_count && status != ISONN_OK; i++)
+        execution->outputs[i].has_value = false;
     return status;
 }
 

@@ -109,6 +109,20 @@ static void bad_manifests_are_explained(void **state) {
     }
 }
 
+static void links_may_not_leave_the_package(void **state) {
+    (void)state;
+    test_package other;
+    package_create(&other);
+    assert_int_equal(symlink(other.folder, "elsewhere"), 0);
+    assert_int_equal(symlink(package_files[1], "inside"), 0);
+    write_manifest("{\"models\": [\"elsewhere/square.circle\"]}");
+    isonn_model *model;
+    assert_fails(isonn_model_load(".", NULL, &model), ISONN_ERROR_MODEL, "outside the package");
+    write_manifest("{\"models\": [\"inside\"]}");
+    check_run(".", (float[]){3}, (float[]){9}, 1);
+    package_remove(&other);
+}
+
 static void other_zips_are_refused(void **state) {
     (void)state;
     isonn_model *model;
@@ -124,6 +138,7 @@ int main(void) {
         cmocka_unit_test(without_wiring_the_first_model_runs),
         cmocka_unit_test(connected_models_run_in_order_and_convert_types),
         cmocka_unit_test(bad_manifests_are_explained),
+        cmocka_unit_test(links_may_not_leave_the_package),
         cmocka_unit_test(other_zips_are_refused),
     };
     return cmocka_run_group_tests(tests, make_package, remove_package);

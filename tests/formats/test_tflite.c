@@ -1,5 +1,6 @@
 #include "backends/reference/reference.h"
 #include "formats/source.h"
+#include "formats/tflite/flatbuffer.h"
 #include "isonn/isonn.h"
 #include "support/random.h"
 #include "support/test.h"
@@ -297,6 +298,18 @@ static void cut_and_damaged_files_are_survived(void **state) {
     }
 }
 
+static void an_option_may_lie_behind_an_offset(void **state) {
+    (void)state;
+    /* {"a": -300, "b": 1.5}, as FlexBuffers' own builder writes them indirectly. */
+    static const unsigned char bytes[] = {97, 0,  212, 254, 98, 0,  0,  0,  0,  0, 192, 63, 2,
+                                          13, 10, 2,   1,   2,  16, 11, 25, 34, 4, 36,  1};
+    const isn_flat_vector map = {.data = bytes, .count = sizeof bytes, .element_size = 1};
+    double value;
+    assert_true(isn_flex_number(map, "a", &value) && value == -300);
+    assert_true(isn_flex_number(map, "b", &value) && value == 1.5);
+    assert_false(isn_flex_number(map, "c", &value));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_model_loads_at_any_address_and_keeps_its_output_order),
@@ -307,6 +320,7 @@ int main(void) {
         cmocka_unit_test(signatures_name_tensors_in_graph_order),
         cmocka_unit_test(a_subgraph_that_calls_itself_is_refused),
         cmocka_unit_test(an_unknown_custom_operator_is_refused_by_name),
+        cmocka_unit_test(an_option_may_lie_behind_an_offset),
         cmocka_unit_test(cut_and_damaged_files_are_survived),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

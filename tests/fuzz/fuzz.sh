@@ -30,7 +30,7 @@ turn() {
     mkdir -p "corpus/$target"
     # The target times hangs itself, on the processor's clock.
     { time "$FUZZER" "--target=$target" "-max_total_time=$2" -timeout=0 -max_len=20000 \
-        -report_slow_units=100000 -print_final_stats=1 "-artifact_prefix=findings/$target-" \
+        -report_slow_units=100000 -print_funcs=0 -print_final_stats=1 "-artifact_prefix=findings/$target-" \
         "corpus/$target" "${seeds[@]}" >turn.log 2>&1 || status=$?; } 2>time.log
     read -r wall user system < <(tail -n 1 time.log)
     awk -v OFS='\t' -v ended="$(date -u +%FT%T)" -v target="$target" -v wall="$wall" \

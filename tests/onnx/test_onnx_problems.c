@@ -208,6 +208,60 @@ static void a_function_that_calls_itself_is_refused(void **state) {
     assert_fails(compile(&file), ISONN_ERROR_LIMIT, "nest past the limit");
 }
 
+static onnx_message softmax_model(int opset) {
+    onnx_message graph = {0};
+    onnx_add_node(&graph, "Softmax", "x", "y", "");
+    onnx_add_input(&graph, "x", "2 2");
+    onnx_add_output(&graph, "y");
+    return onnx_model(&graph, opset);
+}
+
+static void append(onnx_message *file, const void *bytes, size_t size) {
+    memcpy(file->bytes + file->size, bytes, size);
+    file->size += size;
+}
+
+static void an_unknown_group_is_stepped_over(void **state) {
+    (void)state;
+    /* Field 15 holds a number and the empty group 1. */
+    static const unsigned char group[] = {15 << 3 | 3, 1 << 3,     7,
+                                          1 << 3 | 3,  1 << 3 | 4, 15 << 3 | 4};
+    onnx_message file = softmax_model(OPSET);
+    append(&file, group, sizeof group);
+    assert_ok(compile(&file));
+    file.bytes[file.size - 1] = 14 << 3 | 4;
+    assert_fails(compile(&file), ISONN_ERROR_MODEL, "damaged");
+}
+
+static void what_is_given_twice_is_not_guessed(void **state) {
+    (void)state;
+    onnx_message file = softmax_model(OPSET);
+    const onnx_message joined = file;
+    append(&file, joined.bytes, joined.size);
+    assert_fails(compile(&file), ISONN_ERROR_UNSUPPORTED, "in several parts");
+
+    onnx_message graph = {0};
+    for (int i = 0; i < 2; i++)
+        onnx_add_weights(&graph, "w", "1", &(float){(float)i}, 1);
+    onnx_add_node(&graph, "Add", "x w", "y", "");
+    assert_fails(compile_graph(graph, OPSET), ISONN_ERROR_MODEL, "\"w\": is given twice");
+}
+
+/* ReduceSum's axes were an attribute until opset 13. */
+static void the_highest_opset_counts(void **state) {
+    (void)state;
+    onnx_message graph = {0}, older = {0};
+    onnx_add_node(&graph, "ReduceSum", "x", "y", "axes=[0]");
+    onnx_add_input(&graph, "x", "2 2");
+    onnx_add_output(&graph, "y");
+    onnx_put_integer(&older, 2, 11);
+    for (int opset = 12; opset <= 13; opset++) {
+        onnx_message file = onnx_model(&graph, opset);
+        onnx_put_message(&file, 8, &older);
+        assert_int_equal(compile(&file), opset == 12 ? ISONN_OK : ISONN_ERROR_UNSUPPORTED);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_truncation_is_refused),
@@ -217,6 +271,9 @@ int main(void) {
         cmocka_unit_test(nothing_on_a_node_is_ignored),
         cmocka_unit_test(broken_wiring_is_named),
         cmocka_unit_test(a_newer_opset_is_refused),
+        cmocka_unit_test(an_unknown_group_is_stepped_over),
+        cmocka_unit_test(what_is_given_twice_is_not_guessed),
+        cmocka_unit_test(the_highest_opset_counts),
         cmocka_unit_test(a_function_that_calls_itself_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,6 +9,7 @@
 static uint64_t requests[8];
 static size_t request_count;
 static int next_error;
+static bool refuses_end;
 
 int ioctl(int descriptor, unsigned long request, ...);
 int ioctl(int descriptor, unsigned long request, ...) {
@@ -19,10 +20,11 @@ int ioctl(int descriptor, unsigned long request, ...) {
         return -1;
     va_list arguments;
     va_start(arguments, request);
-    requests[request_count++ % ISN_COUNT_OF(requests)] =
-        va_arg(arguments, struct dma_buf_sync *)->flags;
+    const uint64_t flags = va_arg(arguments, struct dma_buf_sync *)->flags;
     va_end(arguments);
-    return 0;
+    requests[request_count++ % ISN_COUNT_OF(requests)] = flags;
+    errno = refuses_end && flags & DMA_BUF_SYNC_END ? EIO : 0;
+    return errno ? -1 : 0;
 }
 
 static void a_run_lies_between_sync_requests(void **state) {
@@ -50,6 +52,8 @@ static void a_run_lies_between_sync_requests(void **state) {
     assert_memory_equal(requests, expected, sizeof expected);
     assert_int_equal(pread(buffer.descriptor, bytes, sizeof bytes, 0), sizeof bytes);
     assert_int_equal(bytes[1], 0xf0);
+    refuses_end = true;
+    assert_fails(isonn_run(execution), ISONN_ERROR_DEVICE, "output 0");
     close(buffer.descriptor);
     isonn_execution_release(execution);
 }

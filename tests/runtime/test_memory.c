@@ -1,10 +1,14 @@
 /* When the runtime allocates, how much, and what it does when it cannot. */
 #include "support/building.h"
+#include "support/random.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
 enum {
-    LENGTH = 4096
+    LENGTH = 4096,
+    RUNS = 8000,
+    LENGTHS = 24 /* more than stay planned */
 };
 
 /* Counts its runs in a variable, and gives the count times each value of x that is not 0, if x is
@@ -35,7 +39,7 @@ static test_builder varied_model(const isonn_model_options *options) {
 }
 
 static isonn_status run_varied(isonn_execution *execution, int64_t length, bool is_started) {
-    static uint8_t values[] = {3, 0, 5};
+    static uint8_t values[LENGTHS] = {3, 0, 5, 1, 0, 0, 2, [LENGTHS - 2] = 7};
     const isonn_buffer buffer = {.struct_size = sizeof buffer,
                                  .data = values,
                                  .size = sizeof values,
@@ -61,6 +65,40 @@ static void a_steady_run_allocates_nothing(void **state) {
     }
     assert_output(execution, 0, float, 36, 60);
     assert_int_equal(heap.calls, calls);
+    isonn_execution_release(execution);
+    assert_int_equal(heap.blocks, 0);
+}
+
+static long peak_resident_kilobytes(void) {
+    struct rusage usage;
+    assert_int_equal(getrusage(RUSAGE_SELF, &usage), 0);
+    return usage.ru_maxrss;
+}
+
+/* ISONN_TEST_RUNS=1000000 makes it a soak. */
+static void changing_shapes_keep_memory_flat(void **state) {
+    (void)state;
+    const char *wanted = getenv("ISONN_TEST_RUNS");
+    const size_t runs = wanted ? strtoul(wanted, NULL, 10) : RUNS;
+    test_heap heap;
+    const isonn_model_options options = use_heap(&heap);
+    test_builder b = varied_model(&options);
+    isonn_execution *execution = execute_model(&b);
+    test_random random = {1};
+    size_t early_peak = 0;
+    long early_resident = 0;
+    for (size_t run = 0; run < runs; run++) {
+        assert_ok(run_varied(execution, random_int(&random, 1, LENGTHS), run % 4 == 0));
+        if (run == RUNS / 4) {
+            early_peak = heap.peak_bytes;
+            early_resident = peak_resident_kilobytes();
+        }
+    }
+    print_message("%zu runs: the heap's peak went from %zu to %zu bytes, and the resident peak "
+                  "from %ld to %ld kB\n",
+                  runs, early_peak, (size_t)heap.peak_bytes, early_resident,
+                  peak_resident_kilobytes());
+    assert_in_range(heap.peak_bytes, early_peak, early_peak + early_peak / 16);
     isonn_execution_release(execution);
     assert_int_equal(heap.blocks, 0);
 }
@@ -196,6 +234,7 @@ static void the_memory_limit_holds(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_steady_run_allocates_nothing),
+        cmocka_unit_test(changing_shapes_keep_memory_flat),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(an_execution_costs_its_arena),
         cmocka_unit_test(the_memory_limit_holds),

@@ -97,7 +97,9 @@ static void *allocate(void *user, size_t size, size_t alignment) {
         aligned_alloc(HEADER_BYTES, isn_round_up(size, HEADER_BYTES) + HEADER_BYTES);
     memcpy(block, &size, sizeof size);
     atomic_fetch_add(&heap->blocks, 1);
-    atomic_fetch_add(&heap->bytes, size);
+    const size_t bytes = atomic_fetch_add(&heap->bytes, size) + size;
+    if (bytes > heap->peak_bytes)
+        heap->peak_bytes = bytes;
     return memset(block + HEADER_BYTES, FRESH_BYTE, size);
 }
 

@@ -70,7 +70,8 @@ void check_output(const isonn_execution *execution, size_t index, const void *ex
 typedef struct test_heap {
     isonn_allocator allocator;
     atomic_size_t calls, blocks, bytes; /* the last two count what is not yet released */
-    size_t failing_call;                /* counted from 1; 0: none fails */
+    atomic_size_t peak_bytes;
+    size_t failing_call; /* counted from 1; 0: none fails */
 } test_heap;
 
 /* Zeroes the heap, and gives options that use it. */

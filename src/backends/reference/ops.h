@@ -4,7 +4,7 @@
 
 #include "ir/graph.h"
 
-/* Outputs never overlap inputs. Tensors may be empty. */
+/* Outputs never overlap inputs. Tensors may be empty, but not all the outputs. */
 typedef struct isn_reference_call {
     const isn_node *node;
     const void *const *inputs; /* node->input_count of them, NULL where absent */

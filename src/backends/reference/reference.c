@@ -31,14 +31,24 @@ static const isn_reference_op *find_op(isn_op op) {
     return NULL;
 }
 
+/* An empty tensor's other axes may be billions long, and loops over those would do nothing. */
+static bool has_results(const isn_node *node) {
+    for (size_t i = 0; i < node->output_count; i++)
+        if (isn_tensor_elements(node->outputs[i]) > 0)
+            return true;
+    return false;
+}
+
 static size_t scratch_bytes(const isn_reference_op *op, const isn_node *node) {
-    return op->scratch_bytes ? op->scratch_bytes(node) : 0;
+    return op->scratch_bytes && has_results(node) ? op->scratch_bytes(node) : 0;
 }
 
 isonn_status isn_reference_evaluate(const isn_node *node, const void *const *inputs,
                                     void *const *outputs) {
     const isn_reference_op *op = find_op(node->op);
     ISN_REQUIRE_SUPPORTED(op, "%s cannot be evaluated alone", node->def->name);
+    if (!has_results(node))
+        return ISONN_OK;
     const isonn_allocator *allocator = node->graph->region.allocator;
     const size_t bytes = scratch_bytes(op, node);
     void *scratch = bytes ? isn_allocate(allocator, bytes) : NULL;
@@ -78,7 +88,7 @@ static isonn_status lower_node(const isn_node *node, isn_schedule *schedule) {
                                              .params = params,
                                              .slots = slots,
                                              .slot_count = slot_count,
-                                             .rows = 1,
+                                             .rows = has_results(node),
                                              .scratch_bytes = scratch_bytes(params->op, node)});
 }
 

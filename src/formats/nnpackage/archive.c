@@ -3,9 +3,12 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/library.h"
+#include "base/path.h"
 
 #include <stdio.h>
 #include <string.h>
+
+#define LEAVES_PACKAGE "lies outside the package"
 
 static isonn_status join(char path[ISN_PATH_CAPACITY], const char *top, size_t length,
                          const char *separator, const char *name) {
@@ -20,7 +23,12 @@ static isonn_status read_from_folder(const char *folder, const char *name, isn_m
     char path[ISN_PATH_CAPACITY];
     isn_mapping mapping;
     ISN_TRY(join(path, folder, strlen(folder), "/", name));
-    ISN_TRY(isn_map_file(path, &mapping));
+    char *real_folder, *real_path;
+    ISN_TRY(isn_real_path(&module->region, folder, &real_folder));
+    ISN_TRY(isn_real_path(&module->region, path, &real_path));
+    ISN_REQUIRE_VALID(isn_path_is_inside(real_path, real_folder),
+                      "is a link to what " LEAVES_PACKAGE);
+    ISN_TRY(isn_map_file(real_path, &mapping));
     *file = (isn_source){mapping.data, mapping.size};
     return isn_module_add_mapping(module, mapping);
 }
@@ -138,7 +146,7 @@ static bool leaves_package(const char *name) {
 
 isonn_status isn_archive_read(const isn_source *package, const char *name, isn_module *module,
                               isn_source *file) {
-    ISN_REQUIRE_VALID(!leaves_package(name), "lies outside the package");
+    ISN_REQUIRE_VALID(!leaves_package(name), LEAVES_PACKAGE);
     while (strncmp(name, "./", 2) == 0)
         name += 2;
     return package->data ? read_from_zip(package, name, module, file)

@@ -45,8 +45,7 @@ static isonn_status check_confined(isn_onnx_importer *importer, const char *real
         return ISONN_ERROR_MEMORY;
     ISN_TRY(isn_real_path(&importer->region, here, &folder));
     ISN_TRY(isn_real_path(&importer->region, importer->path, &model));
-    const size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
-    ISN_REQUIRE_VALID((strncmp(real, folder, length) == 0 && real[length] == '/') ||
+    ISN_REQUIRE_VALID(isn_path_is_inside(real, folder) ||
                           strncmp(real, model, folder_length(model)) == 0,
                       LEAVES_FOLDER);
     return ISONN_OK;

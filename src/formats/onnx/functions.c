@@ -63,6 +63,7 @@ static isonn_status inline_function(isn_onnx_call *call, const isn_onnx_function
                       "has %zu inputs and %zu outputs, but the function has %zu and %zu",
                       call->input_count, call->output_count, function->inputs.count,
                       function->outputs.count);
+    ISN_TRY(isn_onnx_expand(importer, function->size));
     isn_onnx_frame frame = {.is_function = true};
     if (function->opsets.count == 0)
         frame.versions = call->scope->frame->versions;

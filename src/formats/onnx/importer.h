@@ -61,6 +61,9 @@ isonn_status isn_onnx_read_opsets(isn_onnx_importer *importer, isn_onnx_list ops
 /* The default domain has two names, and this gives the empty one. */
 isn_bytes isn_onnx_domain(isn_bytes domain);
 
+/* Counts a part of the file that is read once more, and fails past the limit. */
+isonn_status isn_onnx_expand(isn_onnx_importer *importer, size_t bytes);
+
 /* Binds the graph's initializers, but none that the scope already has a value for. */
 isonn_status isn_onnx_import_initializers(isn_onnx_scope *scope, const isn_onnx_graph *graph);
 isonn_status isn_onnx_import_nodes(isn_onnx_scope *scope, isn_onnx_list nodes);

@@ -9,8 +9,11 @@ typedef struct slot {
     uint32_t number;
     isn_bytes *single;
     isn_onnx_list *list;
+    bool is_message;
 } slot;
 
+#define MESSAGE(number, place)                                                                     \
+    { number, place, .is_message = true }
 #define SLOTS(...) (const slot[]){__VA_ARGS__}, sizeof((const slot[]){__VA_ARGS__}) / sizeof(slot)
 
 isonn_status isn_onnx_check_walk(const isn_onnx_decoder *decoder, const isn_protobuf *reader,
@@ -21,9 +24,20 @@ isonn_status isn_onnx_check_walk(const isn_onnx_decoder *decoder, const isn_prot
     return ISONN_OK;
 }
 
+/* Of a string that is given twice, the later counts. The parts of a message would have to be
+ * merged, as when two files are joined: to read only one would give another model than other
+ * readers see. */
+static isonn_status check_whole(isn_bytes earlier) {
+    ISN_REQUIRE_SUPPORTED(earlier.size == 0, "a message in several parts is not supported; load "
+                                             "the model with the onnx package and save it again");
+    return ISONN_OK;
+}
+
 static isonn_status fill_slot(isn_region *region, const slot *target, isn_bytes value) {
     isn_onnx_list *list = target->list;
     if (!list) {
+        if (target->is_message)
+            ISN_TRY(check_whole(*target->single));
         *target->single = value;
         return ISONN_OK;
     }
@@ -57,7 +71,7 @@ static isonn_status find_integer(const isn_onnx_decoder *decoder, isn_bytes mess
 isonn_status isn_onnx_decode_model(const isn_onnx_decoder *decoder, isn_onnx_model *model) {
     *model = (isn_onnx_model){0};
     return fill_slots(decoder, decoder->file, "the model",
-                      SLOTS({7, &model->graph}, {8, .list = &model->opsets},
+                      SLOTS(MESSAGE(7, &model->graph), {8, .list = &model->opsets},
                             {14, .list = &model->metadata}, {25, .list = &model->functions}));
 }
 
@@ -73,7 +87,7 @@ isonn_status isn_onnx_decode_graph(const isn_onnx_decoder *decoder, isn_bytes me
 
 isonn_status isn_onnx_decode_function(const isn_onnx_decoder *decoder, isn_bytes message,
                                       isn_onnx_function *function) {
-    *function = (isn_onnx_function){0};
+    *function = (isn_onnx_function){.size = message.size};
     return fill_slots(
         decoder, message, "a function",
         SLOTS({1, &function->name}, {4, .list = &function->inputs}, {5, .list = &function->outputs},
@@ -118,10 +132,10 @@ isonn_status isn_onnx_decode_attribute(const isn_onnx_decoder *decoder, isn_byte
         case 1: attribute->name = isn_protobuf_bytes(&reader); break;
         case 2: attribute->real = isn_protobuf_float(&reader); break;
         case 3: attribute->integer = isn_protobuf_integer(&reader); break;
-        case 4:
         case 5:
         case 6:
-        case 22: attribute->bytes = isn_protobuf_bytes(&reader); break;
+        case 22: ISN_TRY(check_whole(attribute->bytes)); /* fall through */
+        case 4: attribute->bytes = isn_protobuf_bytes(&reader); break;
         case 20: attribute->kind = isn_protobuf_integer(&reader); break;
         case 21: attribute->reference = isn_protobuf_bytes(&reader); break;
         default: break;
@@ -173,10 +187,10 @@ isonn_status isn_onnx_decode_value_info(const isn_onnx_decoder *decoder, isn_byt
                                         isn_onnx_value_info *info) {
     *info = (isn_onnx_value_info){.shape = isn_shape_unknown(ISONN_UNKNOWN)};
     isn_bytes type = {0}, tensor = {0}, sequence = {0}, map = {0}, optional = {0}, other = {0};
-    ISN_TRY(fill_slots(decoder, message, "a value", SLOTS({1, &info->name}, {2, &type})));
-    ISN_TRY(fill_slots(
-        decoder, type, "a type",
-        SLOTS({1, &tensor}, {4, &sequence}, {5, &map}, {7, &other}, {8, &other}, {9, &optional})));
+    ISN_TRY(fill_slots(decoder, message, "a value", SLOTS({1, &info->name}, MESSAGE(2, &type))));
+    ISN_TRY(fill_slots(decoder, type, "a type",
+                       SLOTS(MESSAGE(1, &tensor), {4, &sequence}, {5, &map}, {7, &other},
+                             {8, &other}, {9, &optional})));
     info->other_kind = sequence.data   ? "a sequence"
                        : map.data      ? "a map"
                        : optional.data ? "an optional"
@@ -184,7 +198,7 @@ isonn_status isn_onnx_decode_value_info(const isn_onnx_decoder *decoder, isn_byt
                                        : NULL;
     isn_bytes shape = {0};
     ISN_TRY(find_integer(decoder, tensor, "a type", 1, &info->data_type));
-    ISN_TRY(fill_slots(decoder, tensor, "a type", SLOTS({2, &shape})));
+    ISN_TRY(fill_slots(decoder, tensor, "a type", SLOTS(MESSAGE(2, &shape))));
     return shape.data ? decode_shape(decoder, shape, &info->shape) : ISONN_OK;
 }
 

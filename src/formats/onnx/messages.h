@@ -62,6 +62,7 @@ typedef struct isn_onnx_function {
     isn_bytes name, domain, overload;
     isn_onnx_list inputs, outputs, attribute_names; /* names */
     isn_onnx_list nodes, attribute_defaults, opsets;
+    size_t size; /* of its message */
 } isn_onnx_function;
 
 typedef struct isn_onnx_model {

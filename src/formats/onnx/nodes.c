@@ -10,7 +10,7 @@
 
 enum {
     LONGEST_OPERATOR_NAME = 256,
-    MAX_EXPANDED_BYTES = 1 << 28
+    MAX_EXPANDED_BYTES = 1 << 26
 };
 
 static const isn_onnx_operator *const groups[] = {
@@ -31,6 +31,15 @@ isonn_status isn_onnx_add_operators(isn_onnx_importer *importer) {
     return ISONN_OK;
 }
 
+isonn_status isn_onnx_expand(isn_onnx_importer *importer, size_t bytes) {
+    importer->expanded_bytes += ISN_MIN(bytes, (size_t)MAX_EXPANDED_BYTES + 1);
+    ISN_REQUIRE(importer->expanded_bytes <= MAX_EXPANDED_BYTES, ISONN_ERROR_LIMIT,
+                "the model's functions and sequences expand past the limit of %d bytes",
+                MAX_EXPANDED_BYTES);
+
+    return ISONN_OK;
+}
+
 static isonn_status name_origin(isn_onnx_call *call) {
     const isn_onnx_node *node = &call->node;
     const isn_bytes domain = isn_onnx_domain(node->domain);
@@ -44,7 +53,7 @@ static isonn_status name_origin(isn_onnx_call *call) {
 }
 
 /* Puts the function's caller's attributes in place of references, and drops those that it lacks. */
-static void resolve_references(isn_onnx_call *call) {
+static isonn_status resolve_references(isn_onnx_call *call) {
     isn_onnx_node *node = &call->node;
     size_t kept = 0;
     for (size_t i = 0; i < node->attribute_count; i++) {
@@ -54,11 +63,14 @@ static void resolve_references(isn_onnx_call *call) {
                            : &node->attributes[i];
         if (!value)
             continue;
+        ISN_TRY(isn_onnx_expand(call->scope->importer,
+                                reference.size ? value->bytes.size + value->count : 0));
         node->attributes[kept] = *value;
         node->attributes[kept].name = name;
         node->attributes[kept++].was_read = false;
     }
     node->attribute_count = kept;
+    return ISONN_OK;
 }
 
 static isonn_status find_inputs(isn_onnx_call *call) {
@@ -179,7 +191,7 @@ static isonn_status bind_outputs(isn_onnx_call *call, bool are_lost) {
 static isonn_status run_call(isn_onnx_call *call) {
     ISN_REQUIRE(call->depth <= ISN_MAX_NESTING, ISONN_ERROR_LIMIT,
                 "subgraphs and functions nest past the limit of %d", ISN_MAX_NESTING);
-    resolve_references(call);
+    ISN_TRY(resolve_references(call));
     ISN_TRY(find_inputs(call));
     call->graph->origin = call->origin;
     bool is_function;
@@ -196,12 +208,8 @@ static isonn_status run_call(isn_onnx_call *call) {
 
 static isonn_status import_node(isn_onnx_call *call, isn_bytes message) {
     isn_onnx_importer *importer = call->scope->importer;
-    importer->expanded_bytes += call->scope->frame->is_function ? message.size : 0;
-    ISN_REQUIRE(++importer->node_count <= ISN_MAX_NODES, ISONN_ERROR_LIMIT,
-                "the model is past the limit of %d nodes", ISN_MAX_NODES);
-    ISN_REQUIRE(importer->expanded_bytes <= MAX_EXPANDED_BYTES, ISONN_ERROR_LIMIT,
-                "the model's functions and sequences expand past the limit of %d bytes",
-                MAX_EXPANDED_BYTES);
+
+    ISN_TRY(isn_onnx_expand(importer, call->scope->frame->is_function ? message.size : 0));
     const isn_onnx_decoder decoder = {&call->region, importer->decoder.file};
     ISN_TRY(isn_onnx_decode_node(&decoder, message, &call->node));
     ISN_TRY(name_origin(call));
@@ -213,7 +221,10 @@ static isonn_status import_node(isn_onnx_call *call, isn_bytes message) {
 
 isonn_status isn_onnx_import_nodes(isn_onnx_scope *scope, isn_onnx_list nodes) {
     const isn_onnx_call *outer = scope->importer->call;
+
     for (size_t i = 0; i < nodes.count; i++) {
+        ISN_REQUIRE(scope->importer->node_count++ + nodes.count - i <= ISN_MAX_NODES,
+                    ISONN_ERROR_LIMIT, "the model is past the limit of %d nodes", ISN_MAX_NODES);
         isn_onnx_call call = {.scope = scope,
                               .graph = scope->graph,
                               .region = {.allocator = scope->importer->module->allocator},
@@ -235,13 +246,15 @@ isonn_status isn_onnx_import_initializers(isn_onnx_scope *scope, const isn_onnx_
     for (size_t i = 0; i < dense_count + graph->sparse_initializers.count; i++) {
         isn_bytes name;
         isn_tensor *tensor;
-        const isonn_status status =
+        isonn_status status =
             i < dense_count
                 ? isn_onnx_read_tensor(importer, scope->graph, graph->initializers.items[i], &name,
                                        &tensor)
                 : isn_onnx_read_sparse_tensor(importer, scope->graph,
                                               graph->sparse_initializers.items[i - dense_count],
                                               &name, &tensor);
+        if (status == ISONN_OK && !scope->parent && isn_names_find(&scope->values, name))
+            status = ISN_FAIL(ISONN_ERROR_MODEL, "is given twice");
         ISN_TRY(isn_onnx_report(importer, status, "initializer", name));
         scope->graph->status = ISONN_OK;
         if (!isn_names_find(&scope->values, name))

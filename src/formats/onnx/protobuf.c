@@ -6,7 +6,8 @@
 
 enum {
     LONGEST_VARINT = 10,
-    WIRE_TYPE_BITS = 3
+    WIRE_TYPE_BITS = 3,
+    DEEPEST_GROUP = 100 /* as in the format's own library */
 };
 
 isn_bytes isn_bytes_of(const char *text) {
@@ -51,13 +52,29 @@ static bool take_number(isn_bytes *bytes, isn_wire_type wire_type, uint64_t *val
     return true;
 }
 
-static bool take_field(isn_protobuf *reader) {
+static bool take_field(isn_protobuf *reader, int depth);
+
+/* ONNX has no groups, but a reader must step over an unknown field that is one. */
+static bool skip_group(isn_protobuf *reader, int depth) {
+    isn_protobuf inner = {.rest = reader->rest};
+    while (inner.wire_type != ISN_WIRE_GROUP_END)
+        if (depth == DEEPEST_GROUP || !take_field(&inner, depth + 1))
+            return false;
+    reader->rest = inner.rest;
+    return inner.number == reader->number;
+}
+
+static bool take_field(isn_protobuf *reader, int depth) {
     isn_bytes *rest = &reader->rest;
     uint64_t tag;
     if (!take_varint(rest, &tag) || tag > UINT32_MAX || tag >> WIRE_TYPE_BITS == 0)
         return false;
     reader->number = (uint32_t)(tag >> WIRE_TYPE_BITS);
     reader->wire_type = (isn_wire_type)(tag & ((1U << WIRE_TYPE_BITS) - 1));
+    if (reader->wire_type == ISN_WIRE_GROUP_START)
+        return skip_group(reader, depth);
+    if (reader->wire_type == ISN_WIRE_GROUP_END)
+        return depth > 0;
     if (reader->wire_type != ISN_WIRE_BYTES) {
         const unsigned char *start = rest->data;
         const bool is_whole = take_number(rest, reader->wire_type, &reader->integer);
@@ -80,7 +97,7 @@ bool isn_protobuf_next(isn_protobuf *reader) {
     if (reader->is_damaged || reader->rest.size == 0)
         return false;
     reader->field_start = reader->rest.data;
-    reader->is_damaged = !take_field(reader);
+    reader->is_damaged = !take_field(reader, 0);
     return !reader->is_damaged;
 }
 

@@ -24,6 +24,8 @@ typedef enum isn_wire_type {
     ISN_WIRE_VARINT = 0,
     ISN_WIRE_FIXED64 = 1,
     ISN_WIRE_BYTES = 2,
+    ISN_WIRE_GROUP_START = 3,
+    ISN_WIRE_GROUP_END = 4,
     ISN_WIRE_FIXED32 = 5
 } isn_wire_type;
 

@@ -93,7 +93,10 @@ isonn_status isn_onnx_read_opsets(isn_onnx_importer *importer, isn_onnx_list ops
         isn_bytes domain;
         ISN_TRY(isn_onnx_decode_opset(&importer->decoder, opsets.items[i], &domain, &versions[i]));
         domain = isn_onnx_domain(domain);
-        ISN_TRY(isn_names_set(&frame->versions, region, domain, &versions[i]));
+        /* Of a domain that is listed twice, the highest version counts. */
+        const int64_t *earlier = isn_names_find(&frame->versions, domain);
+        if (!earlier || *earlier < versions[i])
+            ISN_TRY(isn_names_set(&frame->versions, region, domain, &versions[i]));
         if (domain.size == 0 && versions[i] > ISN_ONNX_NEWEST_OPSET)
             ISN_TRY(isn_module_add_problem(
                 importer->module, ISN_FAIL(ISONN_ERROR_UNSUPPORTED,

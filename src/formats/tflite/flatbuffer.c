@@ -143,6 +143,8 @@ enum {
     FLEX_INT = 1,
     FLEX_UINT = 2,
     FLEX_FLOAT = 3,
+    FLEX_INDIRECT_INT = 6, /* the same three, behind an offset */
+    FLEX_INDIRECT_FLOAT = 8,
     FLEX_MAP = 9,
     FLEX_BOOL = 26,
     FLEX_WIDTH_BITS = 2,
@@ -172,6 +174,19 @@ static bool decode_flex_number(uint64_t type, uint64_t bits, size_t width, doubl
     return true;
 }
 
+/* A value in place has its parent's width, and one behind an offset has its own. */
+static bool read_flex_number(isn_flatbuffer *buffer, uint64_t packed_type, uint64_t position,
+                             size_t width, double *value) {
+    uint64_t type = packed_type >> FLEX_WIDTH_BITS;
+    if (type >= FLEX_INDIRECT_INT && type <= FLEX_INDIRECT_FLOAT) {
+        position = follow_flex_offset(buffer, position, width);
+        width = (size_t)1 << (packed_type & FLEX_WIDTH_MASK);
+        type -= FLEX_INDIRECT_INT - FLEX_INT;
+    }
+    const uint64_t bits = read_unsigned(buffer, position, width);
+    return !buffer->is_damaged && decode_flex_number(type, bits, width, value);
+}
+
 bool isn_flex_number(isn_flat_vector bytes, const char *key, double *value) {
     isn_flatbuffer buffer = {bytes.data, bytes.count, false};
     const uint64_t end = bytes.count;
@@ -191,9 +206,7 @@ bool isn_flex_number(isn_flat_vector bytes, const char *key, double *value) {
         if (name >= end || key_bytes > end - name || memcmp(bytes.data + name, key, key_bytes) != 0)
             continue;
         const uint64_t type = read_unsigned(&buffer, values + count * width + i, 1);
-        const uint64_t bits = read_unsigned(&buffer, values + i * width, width);
-        return !buffer.is_damaged &&
-               decode_flex_number(type >> FLEX_WIDTH_BITS, bits, width, value);
+        return read_flex_number(&buffer, type, values + i * width, width, value);
     }
     return false;
 }

@@ -9,6 +9,9 @@
 enum {
     ABSENT_TENSOR = -1,
     BYTE_VALUES = 256,
+    /* What each counts for in the model's work, which then bounds the time in all graphs. */
+    OPERATOR_WORK = 24,
+    PROBLEM_WORK = 256,
     CIRCLE_CHANNELS_FIRST = 1,
     CIRCLE_SUBGRAPH_DATA_FORMAT = 5
 };
@@ -28,6 +31,8 @@ isonn_status isn_tflite_enter(isn_tflite_model *model, int64_t subgraph, isn_gra
         .inputs = isn_flat_array(table, ISN_TFL_SUBGRAPH_INPUTS, sizeof(int32_t)),
         .outputs = isn_flat_array(table, ISN_TFL_SUBGRAPH_OUTPUTS, sizeof(int32_t))};
     ISN_TRY(isn_tflite_check_file(model, scope->tensors.count + 1));
+    ISN_REQUIRE(scope->tensors.count <= ISN_MAX_TENSORS, ISONN_ERROR_LIMIT,
+                "the graph is past the limit of %d tensors", ISN_MAX_TENSORS);
     ISN_REQUIRE_SUPPORTED(!model->is_circle || isn_flat_int8(table, CIRCLE_SUBGRAPH_DATA_FORMAT,
                                                              0) != CIRCLE_CHANNELS_FIRST,
                           "circle's CHANNELS_FIRST data format is not supported");
@@ -184,7 +189,8 @@ static isonn_status import_operator(isn_tflite_scope *scope, isn_flat_table tabl
     const isn_flat_vector inputs = isn_flat_array(table, ISN_TFL_OPERATOR_INPUTS, sizeof(int32_t));
     const isn_flat_vector intermediates =
         isn_flat_array(table, ISN_TFL_OPERATOR_INTERMEDIATES, sizeof(int32_t));
-    ISN_TRY(isn_tflite_check_file(scope->model, inputs.count + outputs.count + 1));
+    ISN_TRY(isn_tflite_check_file(scope->model, inputs.count + outputs.count + intermediates.count +
+                                                    OPERATOR_WORK));
     isn_tflite_op op = {.scope = scope, .graph = scope->graph};
     ISN_TRY(identify(&op, table));
     ISN_TRY(read_options(&op, table));
@@ -239,8 +245,10 @@ static isonn_status add_operator(isn_tflite_scope *scope, isn_flat_table table, 
         return ISONN_ERROR_MEMORY;
     scope->graph->origin = (isn_origin){"unknown", name[0] ? name : NULL, index};
     const isonn_status status = import_operator(scope, table, outputs);
-    ISN_TRY(isn_tflite_check_file(scope->model, 0));
-    if (status == ISONN_OK || status == ISONN_ERROR_MEMORY)
+    if (status == ISONN_ERROR_MEMORY)
+        return status;
+    ISN_TRY(isn_tflite_check_file(scope->model, status == ISONN_OK ? 0 : PROBLEM_WORK));
+    if (status == ISONN_OK)
         return status;
     /* A limit that an inner graph passed has its place already. */
     if (status == ISONN_ERROR_LIMIT && scope->model->depth > 1)
@@ -258,6 +266,8 @@ isonn_status isn_tflite_add_operators(isn_tflite_scope *scope) {
     ISN_REQUIRE(scope->model->depth < ISN_MAX_NESTING, ISONN_ERROR_LIMIT,
                 "subgraphs call each other past the limit of %d levels", ISN_MAX_NESTING);
     const isn_flat_vector operators = isn_flat_tables(scope->table, ISN_TFL_SUBGRAPH_OPERATORS);
+    ISN_REQUIRE(operators.count <= ISN_MAX_NODES, ISONN_ERROR_LIMIT,
+                "the graph is past the limit of %d nodes", ISN_MAX_NODES);
     const isn_origin outer = scope->graph->origin;
     isonn_status status = ISONN_OK;
     scope->model->depth++;

@@ -19,7 +19,7 @@ isn_encoding isn_encoding_of(const isn_tensor *tensor, size_t channel) {
 
 bool isn_scale_is_power_of_two(float scale, int *exponent) {
     const float logarithm = logf(scale) * (1 / logf(2));
-    *exponent = scale > 0 ? (int)roundf(logarithm) : 0;
+    *exponent = isfinite(logarithm) ? (int)roundf(logarithm) : 0;
     return fabsf(logarithm - (float)*exponent) < POWER_OF_TWO_TOLERANCE;
 }
 

@@ -1,0 +1,52 @@
+/* How time grows with a model's nodes, weights and batch, and how soon one past a limit is refused.
+ * Times are the processor's, and the least of several tries. */
+#include "support/giants.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum {
+    TRIES = 5,
+    FACTOR = 10
+};
+
+static double milliseconds(giant_file file, bool runs, isonn_status expected, int tries) {
+    const isonn_model_options options = {sizeof options, .memory_limit = GIANT_MEMORY_LIMIT};
+    double least = INFINITY;
+    for (int i = 0; i < tries; i++) {
+        const clock_t start = clock();
+        if (giant_use(file, &options, runs) != expected) {
+            (void)fprintf(stderr, "growth: %s\n", isonn_error_message());
+            exit(1);
+        }
+        least = fmin(least, 1e3 * (double)(clock() - start) / CLOCKS_PER_SEC);
+    }
+    return least;
+}
+
+int main(void) {
+    printf("%-26s %-34s %s\n", "ten times the", "load and plan, ms", "and run once, ms");
+    for (const growing_model *model = growing_models; model->name; model++) {
+        const giant_file small = model->write(model->small_size);
+        const giant_file large = model->write(FACTOR * model->small_size);
+        printf("%-26s", model->name);
+        for (int runs = 0; runs < 2; runs++) {
+            const double before = milliseconds(small, runs, ISONN_OK, TRIES);
+            const double after = milliseconds(large, runs, ISONN_OK, TRIES);
+            printf(" %7.2f to %7.2f, %5.1f times    ", before, after, after / before);
+        }
+        printf("\n");
+        free(small.data);
+        free(large.data);
+    }
+    printf("\n%-26s %s\n", "past the limit by", "refused in, ms");
+    for (const excessive_model *model = excessive_models; model->name; model++) {
+        const giant_file file = model->write();
+        printf("%-26s %7.2f\n", model->name, milliseconds(file, true, model->status, 1));
+        (void)fflush(stdout);
+        free(file.data);
+    }
+    return 0;
+}
