@@ -5,24 +5,42 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     TRIES = 5,
     FACTOR = 10
 };
 
-static double milliseconds(giant_file file, bool runs, isonn_status expected, int tries) {
-    const isonn_model_options options = {sizeof options, .memory_limit = GIANT_MEMORY_LIMIT};
-    double least = INFINITY;
-    for (int i = 0; i < tries; i++) {
+/* In a new process, as in a user's: otherwise small models alone would find their pages ready. */
+static double time_in_child(giant_file file, bool runs, isonn_status expected) {
+    double *result =
+        mmap(NULL, sizeof *result, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    const pid_t child = result == MAP_FAILED ? -1 : fork();
+    if (child == 0) {
+        const isonn_model_options options = {sizeof options, .memory_limit = GIANT_MEMORY_LIMIT};
         const clock_t start = clock();
-        if (giant_use(file, &options, runs) != expected) {
+        const isonn_status status = giant_use(file, &options, runs);
+        *result = 1e3 * (double)(clock() - start) / CLOCKS_PER_SEC;
+        if (status != expected)
             (void)fprintf(stderr, "growth: %s\n", isonn_error_message());
-            exit(1);
-        }
-        least = fmin(least, 1e3 * (double)(clock() - start) / CLOCKS_PER_SEC);
+        _exit(status != expected);
     }
+    int status = 1;
+    if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
+        exit(1);
+    const double time = *result;
+    munmap(result, sizeof *result);
+    return time;
+}
+
+static double milliseconds(giant_file file, bool runs, isonn_status expected, int tries) {
+    double least = INFINITY;
+    for (int i = 0; i < tries; i++)
+        least = fmin(least, time_in_child(file, runs, expected));
     return least;
 }
 

@@ -25,7 +25,7 @@ static isonn_status create(isn_onnx_call *call, size_t count, isn_tensor ***item
     isn_onnx_importer *importer = call->scope->importer;
     ISN_ONNX_SUPPORTED(call, count <= LONGEST_SEQUENCE,
                        "a sequence is past the limit of %d tensors", LONGEST_SEQUENCE);
-    importer->expanded_bytes += count * sizeof(isn_tensor *);
+    ISN_TRY(isn_onnx_expand(importer, count * sizeof(isn_tensor *)));
     ISN_TRY(isn_onnx_stacked_sequence(call, NULL, &call->outputs[0]));
     sequence *made = (sequence *)call->outputs[0];
     made->count = count;
