@@ -1,0 +1,142 @@
+"""A stand-in for the common calls of onnxruntime."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ._errors import ArgumentError
+from ._model import load
+from ._program import ModelFile
+from ._tensors import FREE, Array, TensorInfo
+
+CPU_PROVIDER = "CPUExecutionProvider"
+ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}
+
+
+class GraphOptimizationLevel(enum.IntEnum):
+    ORT_DISABLE_ALL = 0
+    ORT_ENABLE_BASIC = 1
+    ORT_ENABLE_EXTENDED = 2
+    ORT_ENABLE_LAYOUT = 3
+    ORT_ENABLE_ALL = 99
+
+
+class ExecutionMode(enum.IntEnum):
+    ORT_SEQUENTIAL = 0
+    ORT_PARALLEL = 1
+
+
+class SessionOptions:
+    """The thread count and spinning take effect. The rest tune onnxruntime, and are only kept."""
+
+    def __init__(self) -> None:
+        self.intra_op_num_threads = 0
+        self.inter_op_num_threads = 0
+        self.graph_optimization_level = GraphOptimizationLevel.ORT_ENABLE_ALL
+        self.execution_mode = ExecutionMode.ORT_SEQUENTIAL
+        self.enable_cpu_mem_arena = True
+        self.enable_mem_pattern = True
+        self.log_severity_level = -1
+        self._entries: dict[str, str] = {}
+
+    def add_session_config_entry(self, key: str, value: str) -> None:
+        self._entries[key] = value
+
+    def get_session_config_entry(self, key: str) -> str:
+        return self._entries[key]
+
+
+class RunOptions:
+    """Accepted, and without effect."""
+
+    log_severity_level = -1
+
+
+class NodeArg(NamedTuple):
+    name: str
+    type: str
+    shape: list[int | None]
+
+
+class ModelMetadata(NamedTuple):
+    custom_metadata_map: dict[str, str]
+
+
+def get_available_providers() -> list[str]:
+    return [CPU_PROVIDER]
+
+
+def get_device() -> str:
+    return "CPU"
+
+
+def set_default_logger_severity(severity: int) -> None:
+    """isonn prints nothing at any severity."""
+
+
+def _node_arg(info: TensorInfo) -> NodeArg:
+    shape = [None if size == FREE else size for size in info.shape or ()]
+    return NodeArg(info.name, f"tensor({ONNX_TYPE_NAMES.get(info.type, info.type)})", shape)
+
+
+class InferenceSession:
+    """Whichever providers are named, it runs on `backend`. Threads may share it."""
+
+    def __init__(
+        self,
+        path_or_bytes: ModelFile,
+        sess_options: SessionOptions | None = None,
+        providers: Sequence[Any] | None = None,
+        provider_options: Sequence[Mapping[Any, Any]] | None = None,
+        *,
+        backend: str = "cpu",
+    ) -> None:
+        self._options = sess_options or SessionOptions()
+        self._model = load(
+            path_or_bytes,
+            backend=backend,
+            threads=self._options.intra_op_num_threads or None,
+            never_spin=self._options._entries.get("session.intra_op.allow_spinning") == "0",
+        )
+        self._output_at = {port.name: i for i, port in enumerate(self._model.outputs)}
+
+    def run(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, object],
+        run_options: RunOptions | None = None,
+    ) -> list[Array]:
+        try:
+            wanted = [self._output_at[name] for name in output_names or ()]
+        except KeyError as error:
+            raise ArgumentError(
+                f'{self._model._ports.model_name}: there is no output "{error.args[0]}";'
+                f" the model gives {[*self._output_at]}"
+            ) from None
+        outputs = self._model._run(self._model._ports.arrange((), input_feed))
+        return [outputs[index] for index in wanted] if wanted else list(outputs)
+
+    def get_inputs(self) -> list[NodeArg]:
+        return list(map(_node_arg, self._model.inputs))
+
+    def get_outputs(self) -> list[NodeArg]:
+        return list(map(_node_arg, self._model.outputs))
+
+    def get_modelmeta(self) -> ModelMetadata:
+        entries = self._model.metadata.items()
+        return ModelMetadata({key: value.decode(errors="replace") for key, value in entries})
+
+    def get_providers(self) -> list[str]:
+        return get_available_providers()
+
+    def set_providers(
+        self,
+        providers: Sequence[Any] | None = None,
+        provider_options: Sequence[Mapping[Any, Any]] | None = None,
+    ) -> None:
+        """Has no effect, as in the constructor."""
+
+    def get_session_options(self) -> SessionOptions:
+        return self._options
