@@ -25,7 +25,7 @@ typedef struct excessive_model {
     giant_file (*write)(void);
     isonn_status status;
     const char *message;
-bool is_slow; /* it takes a good part of a second to get there */
+    bool is_slow; /* it takes a good part of a second to get there */
 } excessive_model;
 
 /* Each ends with a zeroed row. */

@@ -42,7 +42,7 @@ isn_tensor *random_constant(isn_graph *graph, isonn_type type, isn_shape shape) 
     return constant;
 }
 
-static isonn_status run_graph(isn_graph *graph) {
+isonn_status run_on_seeded_inputs(isn_graph *graph) {
     for (size_t i = 0; i < graph->input_count; i++) {
         isn_tensor *input = graph->inputs[i];
         input->shape = *input->declared_shape;
@@ -56,7 +56,7 @@ static isonn_status run_graph(isn_graph *graph) {
     return ISONN_OK;
 }
 
-static bool agree(const isn_tensor *expected, const isn_tensor *actual, pass_check check) {
+bool tensors_agree(const isn_tensor *expected, const isn_tensor *actual, pass_check check) {
     if (!isn_shape_equal(&expected->shape, &actual->shape) ||
         !isn_tensor_same_encoding(expected, actual))
         return false;
@@ -86,11 +86,11 @@ const char *check_passes(const isn_graph *graph, pass_check check) {
     for (const isn_node *node = rewritten->first; node && length < sizeof names; node = node->next)
         length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", length ? " " : "",
                                    node->def->name);
-    assert_ok(run_graph(plain));
-    status = status == ISONN_OK ? run_graph(rewritten) : status;
+    assert_ok(run_on_seeded_inputs(plain));
+    status = status == ISONN_OK ? run_on_seeded_inputs(rewritten) : status;
     bool is_same = status == ISONN_OK && plain->output_count == rewritten->output_count;
     for (size_t i = 0; is_same && i < plain->output_count; i++)
-        is_same = agree(plain->outputs[i], rewritten->outputs[i], check);
+        is_same = tensors_agree(plain->outputs[i], rewritten->outputs[i], check);
     if (!is_same) {
         isn_print_graph(graph, isn_write_to_file, stderr);
         isn_print_graph(rewritten, isn_write_to_file, stderr);

@@ -24,6 +24,11 @@ typedef struct pass_check {
     int64_t slack;    /* of integers */
 } pass_check;
 
+/* Gives the inputs their declared shapes and seeded values, and computes every node's `data`. */
+isonn_status run_on_seeded_inputs(isn_graph *graph);
+/* Whether two tensors with `data` have one shape, one encoding and, within the check, one value. */
+bool tensors_agree(const isn_tensor *expected, const isn_tensor *actual, pass_check check);
+
 /* Runs the passes on a copy of the graph's module, and fails the test if the outputs then differ.
  * Returns the names of the operators that remain, with spaces between, until the next call. */
 const char *check_passes(const isn_graph *graph, pass_check check);

@@ -93,11 +93,12 @@ file_part file_opcode(tflite_file *file, int32_t code, int32_t version) {
 void file_operator(tflite_file *file, file_part opcode, file_part inputs, file_part outputs,
                    isn_tflite_options tag, file_part options) {
     const int32_t index = append(file->opcodes, &file->opcode_count, opcode);
+    const int tag_slot = (int)tag > ISN_TFL_SECOND_UNION ? ISN_TFL_OPERATOR_BUILTIN_OPTIONS_2_TAG
+                                                         : ISN_TFL_OPERATOR_BUILTIN_OPTIONS_TAG;
     append(file->operators, &file->operator_count,
            TABLE(file, NUMBER(ISN_TFL_OPERATOR_OPCODE_INDEX, index),
                  PART(ISN_TFL_OPERATOR_INPUTS, inputs), PART(ISN_TFL_OPERATOR_OUTPUTS, outputs),
-                 NUMBER(ISN_TFL_OPERATOR_BUILTIN_OPTIONS_TAG, tag),
-                 PART(ISN_TFL_OPERATOR_BUILTIN_OPTIONS, options)));
+                 NUMBER(tag_slot, (uint8_t)tag), PART(tag_slot + 1, options)));
 }
 
 void file_close_subgraph(tflite_file *file, file_part inputs, file_part outputs) {
