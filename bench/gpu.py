@@ -6,6 +6,7 @@ Needs torch, torchvision, onnx and onnxruntime. The networks have random weights
 get the same ones, with batch norm folded. Float32 is without TF32. PyTorch's time is that of its
 better memory format. Each time is the wall clock round one run and its wait: the median of the
 runs of a round, and then the median of rounds in which the two sides take turns.
+Data is on the device, or moves in each run from and to pinned or pageable host memory.
 """
 
 import argparse
@@ -32,6 +33,7 @@ NETWORKS = ("mobilenet_v2", "resnet50")
 KINDS = ("float32", "float16", "int8")
 RUNS = {1: 300, 32: 30}  # by batch
 WARM_UP_RUNS = 10
+PLACES = ("on_device", "pinned", "pageable")
 # The relative L2 error from PyTorch's float32 result. Random weights quantize badly, so int8 is
 # held to the bits of isonn's CPU back end instead.
 TOLERANCES = {"float32": 1e-3, "float16": 0.2}
@@ -102,23 +104,28 @@ class Replay:
         self.runs = RUNS[case.batch]
         self.network = copy.deepcopy(network).to("cuda", dtype, memory_format=memory_format)
         self.host = pictures(case.batch).to(dtype=dtype, memory_format=memory_format)
+        self.pinned = self.host.pin_memory()
         self.x = self.host.cuda()
         for _ in range(3):
             self.network(self.x)
         self.graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(self.graph):
             self.y = self.network(self.x)
+        self.pinned_y = self.y.cpu().pin_memory()
 
-    def run_with_transfers(self) -> Any:
+    def run_pinned(self) -> None:
+        self.x.copy_(self.pinned, non_blocking=True)
+        self.graph.replay()
+        self.pinned_y.copy_(self.y, non_blocking=True)
+
+    def run_pageable(self) -> Any:
         self.x.copy_(self.host)
         self.graph.replay()
         return self.y.cpu()
 
     def time(self) -> dict[str, float]:
-        return {
-            "on_device_ms": median_ms(self.graph.replay, self.runs),
-            "with_transfers_ms": median_ms(self.run_with_transfers, self.runs),
-        }
+        runs = zip(PLACES, (self.graph.replay, self.run_pinned, self.run_pageable), strict=True)
+        return {f"{place}_ms": median_ms(run, self.runs) for place, run in runs}
 
 
 def run_isonn(tool: Path, work: Path, case: Case, runs: int) -> dict[str, Any]:
@@ -145,9 +152,10 @@ def compare(options: argparse.Namespace, case: Case, network: Any) -> dict[str, 
         ours.append(run_isonn(options.tool, options.work, case, RUNS[case.batch]))
         theirs.append([replay.time() for replay in replays])
     row: dict[str, Any] = {**vars(case), "uses_cpu": ours[0]["uses_cpu"]}
-    for key in ("on_device_ms", "with_transfers_ms", "enqueue_ms", "open_ms", "ready_ms"):
+    keys = [f"{place}_ms" for place in PLACES]
+    for key in (*keys, "enqueue_ms", "open_ms", "ready_ms"):
         row[key] = statistics.median(times[key] for times in ours)
-    for key in ("on_device_ms", "with_transfers_ms") if replays else ():
+    for key in keys if replays else ():
         row[f"torch_{key}"] = statistics.median(min(t[key] for t in both) for both in theirs)
     if case.kind == "int8":
         expected = run_on_cpu(options.isonn, options.work, case)
@@ -160,10 +168,11 @@ def compare(options: argparse.Namespace, case: Case, network: Any) -> dict[str, 
 
 def describe(row: dict[str, Any]) -> str:
     text = f"{row['network']:13} {row['batch']:2} {row['kind']:8}"
-    for key, label in (("on_device_ms", "on device"), ("with_transfers_ms", "with transfers")):
+    for place in PLACES:
+        key = f"{place}_ms"
         theirs = row.get(f"torch_{key}")
         beside = f"vs {theirs:6.3f} ({theirs / row[key]:.2f}x)" if theirs else ""
-        text += f" | {label} {row[key]:6.3f} {beside:17}"
+        text += f" | {place} {row[key]:6.3f} {beside:17}"
     text += f" | enqueue {row['enqueue_ms']:.3f} | ready {row['ready_ms']:.0f}"
     text += f" | error {row['error']:.1e}"
     return text + ("" if row["is_right"] else " WRONG") + (" CPU" if row["uses_cpu"] else "")

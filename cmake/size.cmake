@@ -21,7 +21,8 @@ isonn_release_options(
         runtime/compile.c runtime/inspect.c runtime/load.c runtime/model.c runtime/program.c
         runtime/specialize.c
   EXCEPT backends/cpu/depthwise.c backends/cpu/panels.c backends/cpu/weights.c
-         backends/cpu/winograd.c ir/shape.c ir/type.c ir/ops/convert.c ir/ops/move.c
+         backends/cpu/winograd.c backends/opencl/lower/weights.c
+         backends/opencl/lower/winograd.c ir/shape.c ir/type.c ir/ops/convert.c ir/ops/move.c
          ir/ops/resize.c ir/ops/unary*.c ir/ops/window.c)
 
 # C needs no unwind tables. They stay where threads start and where a run calls the application

@@ -69,10 +69,14 @@ static isonn_status open_port(session *s, port *p, bool is_output) {
     p->info.struct_size = sizeof p->info;
     ISN_TRY((is_output ? isonn_output_info : isonn_input_info)(s->execution, 0, &p->info));
     p->host = isn_allocate_zeroed(NULL, p->info.bytes, 1);
-    if (!p->host)
-        return ISONN_ERROR_MEMORY;
-    const isonn_buffer buffer = {sizeof buffer, p->host, p->info.bytes};
-    return (is_output ? isonn_bind_output : isonn_bind_input)(s->execution, 0, &buffer);
+    return p->host ? ISONN_OK : ISONN_ERROR_MEMORY;
+}
+
+static isonn_status bind_host_memory(const session *s) {
+    const isonn_buffer input = {sizeof input, s->input.host, s->input.info.bytes};
+    const isonn_buffer output = {sizeof output, s->output.host, s->output.info.bytes};
+    ISN_TRY(isonn_bind_input(s->execution, 0, &input));
+    return isonn_bind_output(s->execution, 0, &output);
 }
 
 static isonn_status read_input(const port *input, const char *path) {
@@ -173,13 +177,16 @@ static isonn_status measure(session *s, char **arguments, bool has_files) {
     ISN_TRY(open_port(s, &s->output, true));
     if (has_files)
         ISN_TRY(read_input(&s->input, arguments[5]));
+    ISN_TRY(isonn_write_input(s->execution, 0, s->input.host, s->input.info.bytes));
     ISN_TRY(isonn_run(s->execution));
     if (runs == 0)
         return print_launches(s);
     printf("{\"open_ms\": %.1f, \"ready_ms\": %.1f, ", (double)(opened - start) / NS_PER_MS,
            (double)(isn_clock_ns() - start) / NS_PER_MS);
 
-    ISN_TRY(print_median(s, "with_transfers_ms", runs, false));
+    ISN_TRY(print_median(s, "pinned_ms", runs, false));
+    ISN_TRY(bind_host_memory(s));
+    ISN_TRY(print_median(s, "pageable_ms", runs, false));
     ISN_TRY(move_to_device(s));
     ISN_TRY(print_median(s, "enqueue_ms", runs, true));
     ISN_TRY(print_median(s, "on_device_ms", runs, false));

@@ -117,6 +117,29 @@ static void build_other_norm(test_layer *layer) {
     }
 }
 
+static void build_quantized_norm(test_layer *layer) {
+    static const isn_op ops[] = {ISN_OP_LAYER_NORM, ISN_OP_RMS_NORM, ISN_OP_INSTANCE_NORM,
+                                 ISN_OP_L2_NORM, ISN_OP_L2_NORM};
+    const isn_op op = PICK(layer, ops);
+    layer->type = layer->type == ISONN_FLOAT32 ? ISONN_INT16 : layer->type;
+    const int32_t channels = layer_channels(layer, 300);
+    isn_tensor *inputs[3] = {layer_activations(layer, picture_shape(layer, channels))};
+    if (op == ISN_OP_L2_NORM) {
+        isn_tensor *y = plain_tensor(layer, layer->type);
+        isn_tensor_set_quant(layer->graph, y, &(float){1.0F / 128},
+                             &(int32_t){layer->type == ISONN_UINT8 ? 128 : 0}, 1, 0);
+        isn_emit(layer->graph, op, &(isn_norm_attrs){layer_int(layer, 2, 3), 1e-6F}, inputs, 1, y);
+        return;
+    }
+    for (size_t i = 1; i < ISN_COUNT_OF(inputs); i++)
+        inputs[i] = layer_constant(layer, layer_tensor(layer, 1.0F / 128), ISN_SHAPE(channels));
+    const isn_norm_attrs along_channels = {-1, 1e-3F};
+    const isn_instance_norm_attrs by_channel = {0, 1e-3F};
+    isn_emit(layer->graph, op,
+             op == ISN_OP_INSTANCE_NORM ? (const void *)&by_channel : &along_channels, inputs, 3,
+             layer_tensor(layer, 1.0F / 32));
+}
+
 static void build_large_transpose(test_layer *layer) {
     const int32_t rows = layer_int(layer, 16, 70);
     isn_tensor *x = layer_activations(layer, ISN_SHAPE(2, rows, 3, layer_int(layer, 16, 70)));
@@ -184,6 +207,7 @@ const test_layer_kind rare_layer_kinds[] = {
     {"choice", build_choice},
     {"cast", build_cast},
     {"other_norm", build_other_norm},
+    {"quantized_norm", build_quantized_norm},
     {"large_transpose", build_large_transpose},
     {"large_attention", build_large_attention},
     {"long_concat", build_long_concat},

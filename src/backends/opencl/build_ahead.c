@@ -38,7 +38,7 @@ static void build_range(void *context, size_t begin, size_t end, int thread) {
     }
 }
 
-void isn_cl_build_ahead(const isn_cl_plan *plan) {
+void isn_cl_build_ahead(const isn_cl_plan *plan, bool builds_all) {
     isn_cl_backend *backend = plan->backend;
     const isonn_allocator *allocator = backend->options.allocator;
     size_t most = 0;
@@ -52,7 +52,7 @@ void isn_cl_build_ahead(const isn_cl_plan *plan) {
         const isn_cl_launch *launch = &plan->launches[i];
         for (size_t j = 0; j < launch->variant_count; j++) {
             const isn_cl_variant *variant = &launch->variants[j];
-            if (launch->chosen ? variant == launch->chosen : isn_cl_may_race(backend, variant))
+            if (!launch->chosen && (builds_all ? isn_cl_may_race(backend, variant) : j == 0))
                 add_if_new(&list, (job){launch, variant});
         }
     }

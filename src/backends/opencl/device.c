@@ -161,6 +161,8 @@ static void read_limits(isn_cl_device *device) {
     while (device->group_size > ISN_MAX(device->max_group_size, 1))
         device->group_size /= 2;
     const cl_device_fp_config floats = query_ulong(id, CL_DEVICE_SINGLE_FP_CONFIG);
+    device->has_doubles = has_extension(id, "cl_khr_fp64");
+    device->has_fast_local_memory = query_uint(id, CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL;
     device->has_fma = floats & CL_FP_FMA;
     device->has_exact_divide =
         uses_optional_features() && floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;

@@ -15,7 +15,8 @@ typedef struct isn_cl_device {
     size_t max_group_size;
     size_t group_size; /* of the kernels that are not tuned: a power of two */
     bool is_gpu, is_nvidia;
-    bool has_fma, has_exact_divide;
+    bool has_fma, has_exact_divide, has_doubles;
+    bool has_fast_local_memory; /* of its own, and not a part of global memory */
 
     isn_mutex mutex; /* guards `programs` */
     struct isn_cl_program *programs;

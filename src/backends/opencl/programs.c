@@ -60,6 +60,8 @@ static const struct {
     {"pool", {"average.cl"}},
     {"reduce", {"average.cl", "lines.cl"}},
     {"normalize_lines", {"lines.cl"}},
+    {"normalize_quantized", {"lines.cl"}},
+    {"l2_norm_fixed", {"lines.cl"}},
     {"softmax_integer", {"lines.cl"}},
 };
 

@@ -10,6 +10,8 @@
 #include <string.h>
 
 #define TIMED_RUNS 5
+/* A launch that is over in this time takes the host longer than the device, so it has no race. */
+#define SHORT_LAUNCH_NS 10000
 #define RECORD_CAPACITY 4096
 
 /* What timing needs, made when the first launch has to be timed. */
@@ -103,12 +105,13 @@ static const isn_cl_variant *recall(const isn_cl_backend *backend, const isn_cl_
     return variant;
 }
 
-static isonn_status race(tuner *tune, isn_cl_launch *launch, const char *key) {
-    ISN_TRY(prepare(tune));
+/* Times the first `count` variants. It chooses one if its time is within `limit`. */
+static void race(const tuner *tune, isn_cl_launch *launch, const char *key, size_t count,
+                 uint64_t limit) {
     char times[RECORD_CAPACITY] = "";
     uint64_t shortest = UINT64_MAX;
-    launch->chosen = &launch->variants[0];
-    for (size_t i = 0; i < launch->variant_count; i++) {
+    const isn_cl_variant *best = &launch->variants[0];
+    for (size_t i = 0; i < count; i++) {
         const isn_cl_variant *variant = &launch->variants[i];
         if (!isn_cl_may_race(tune->plan->backend, variant))
             continue;
@@ -118,15 +121,17 @@ static isonn_status race(tuner *tune, isn_cl_launch *launch, const char *key) {
                        time);
         if (time < shortest) {
             shortest = time;
-            launch->chosen = variant;
+            best = variant;
         }
     }
+    if (shortest > limit)
+        return;
+    launch->chosen = best;
     char record[RECORD_CAPACITY + sizeof launch->chosen->name + 1];
     const int length = snprintf(record, sizeof record, "%s\n%s", launch->chosen->name, times);
     if (shortest != UINT64_MAX)
         isn_cl_cache_write(&tune->plan->backend->cache, "choice", key,
                            (isn_bytes){record, (size_t)length});
-    return ISONN_OK;
 }
 
 /* Leaves `chosen` NULL if the launch needs a race. */
@@ -143,33 +148,43 @@ static void choose_untimed(const isn_cl_backend *backend, isn_cl_launch *launch)
         launch->chosen = &launch->variants[0];
 }
 
-static isonn_status choose(tuner *tune, isn_cl_launch *launch) {
-    isn_cl_backend *backend = tune->plan->backend;
-    if (!launch->chosen) {
+/* One round for the launches that have no choice yet: with their first variants, or with all. */
+static isonn_status hold_round(tuner *tune, bool is_final) {
+    isn_cl_plan *plan = tune->plan;
+    isn_cl_build_ahead(plan, is_final);
+    for (isn_cl_launch *launch = plan->launches; launch < plan->launches + plan->launch_count;
+         launch++) {
+        if (launch->chosen)
+            continue;
         char key[ISN_CL_KEY_CAPACITY];
-        make_key(backend, launch, key);
+        make_key(plan->backend, launch, key);
         /* An earlier launch of the same shape may have had the race by now. */
-        launch->chosen = recall(backend, launch, key);
-        if (!launch->chosen)
-            ISN_TRY(race(tune, launch, key));
+        launch->chosen = recall(plan->backend, launch, key);
+        if (launch->chosen)
+            continue;
+        ISN_TRY(prepare(tune));
+        race(tune, launch, key, is_final ? launch->variant_count : 1,
+             is_final ? UINT64_MAX : SHORT_LAUNCH_NS);
     }
-    return isn_cl_build_variant(backend, launch, launch->chosen, &launch->program);
+    return ISONN_OK;
 }
 
 isonn_status isn_cl_choose_variants(isn_cl_plan *plan) {
     for (size_t i = 0; i < plan->launch_count; i++)
         choose_untimed(plan->backend, &plan->launches[i]);
-    isn_cl_build_ahead(plan);
     tuner tune = {.plan = plan};
-    isonn_status status = ISONN_OK;
-    for (size_t i = 0; i < plan->launch_count && status == ISONN_OK; i++) {
-        status = choose(&tune, &plan->launches[i]);
-        if (status != ISONN_OK)
-            isn_fail_at_node(status, plan->launches[i].node);
-    }
+    isonn_status status = hold_round(&tune, false);
+    if (status == ISONN_OK)
+        status = hold_round(&tune, true);
     if (tune.arena)
         isn_cl.clReleaseMemObject(tune.arena);
     if (tune.queue)
         isn_cl.clReleaseCommandQueue(tune.queue);
+    for (size_t i = 0; i < plan->launch_count && status == ISONN_OK; i++) {
+        isn_cl_launch *launch = &plan->launches[i];
+        status = isn_cl_build_variant(plan->backend, launch, launch->chosen, &launch->program);
+        if (status != ISONN_OK)
+            isn_fail_at_node(status, launch->node);
+    }
     return status;
 }

@@ -173,6 +173,10 @@ INLINE int scale_by_power_of_two(long value, int exponent) {
     return convert_int_sat(((value >> (-exponent - 1)) + 1) >> 1);
 }
 
+INLINE int multiply_q31(int a, int b) {
+    return convert_int_sat(((long)a * b + (1 << 30)) >> 31);
+}
+
 /* The bits of isn_rescale_apply() and isn_rescale_apply_wide(). */
 INLINE int rescale(long value, int rounding, int multiplier, int exponent) {
     if (rounding == ISN_CL_ROUND_EVEN)

@@ -268,6 +268,14 @@ typedef struct isn_cl_normalize {
     float beta, epsilon;
 } isn_cl_normalize;
 
+/* The scale and the bias are doubles. For SOFTMAX, the scale is e to each distance from the largest
+ * byte. */
+typedef struct isn_cl_normalize_quantized {
+    isn_cl_normalize norm;
+    isn_cl_encoding x, y;
+    int32_t conversion, y_bytes;
+} isn_cl_normalize_quantized;
+
 /* The table is isn_softmax_exponentials(), or for int16 the knots of isn_softmax_int16. */
 typedef struct isn_cl_softmax_integer {
     isn_cl_lines lines;
@@ -344,7 +352,9 @@ typedef struct isn_cl_pad {
 enum isn_cl_interpolation {
     ISN_CL_NEAREST,
     ISN_CL_LINEAR, /* in floats, even for uint8 */
-    ISN_CL_LINEAR_FIXED
+    ISN_CL_LINEAR_FIXED,
+    ISN_CL_LINEAR_DOWN_FIRST, /* in doubles, an axis at a time, as ONNX's integers are */
+    ISN_CL_LINEAR_ACROSS_FIRST
 };
 
 typedef struct isn_cl_resize_tap {
@@ -352,7 +362,8 @@ typedef struct isn_cl_resize_tap {
     float fraction;
 } isn_cl_resize_tap;
 
-/* The taps are those of the height, and then of the width. */
+/* The taps are those of the height, and then of the width. In doubles, each also has two weights.
+ */
 typedef struct isn_cl_resize {
     uint32_t count, channels, input_height, input_width;
     isn_cl_divider quads, height, width;

@@ -20,7 +20,24 @@ INLINE float4 blend_real(const number4 corners[4], float down, float across) {
            convert_float4(corners[3]) * down * across;
 }
 
-KERNEL(GROUP_SIZE) resize(isn_cl_resize p, INPUT(x), INPUT(taps), OUTPUT(y)) {
+#if USES_DOUBLES
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+INLINE double4 weigh(double4 low, double4 high, double2 weights) {
+    return (weights.x * low + weights.y * high) / (weights.x + weights.y);
+}
+
+INLINE int4 blend_doubles(const int4 corners[4], double2 down, double2 across, bool is_down_first) {
+    const double2 first = is_down_first ? down : across, second = is_down_first ? across : down;
+    const double4 low = weigh(convert_double4(corners[0]),
+                              convert_double4(is_down_first ? corners[1] : corners[2]), first);
+    const double4 high = weigh(convert_double4(is_down_first ? corners[2] : corners[1]),
+                               convert_double4(corners[3]), first);
+    return convert_int4(rint(weigh(low, high, second)));
+}
+#endif
+
+KERNEL(GROUP_SIZE) resize(isn_cl_resize p, INPUT(x), INPUT(taps), INPUT(weights), OUTPUT(y)) {
     uint index = get_global_id(0);
     if (index >= p.count)
         return;
@@ -28,8 +45,8 @@ KERNEL(GROUP_SIZE) resize(isn_cl_resize p, INPUT(x), INPUT(taps), OUTPUT(y)) {
     const bool is_aligned = p.channels % 4 == 0;
     global element *y = DATA(element, y) + index * p.channels + channel;
     global const isn_cl_resize_tap *taps = DATA(const isn_cl_resize_tap, taps);
-    const isn_cl_resize_tap across = taps[p.height.divisor + split(&index, p.width)];
-    const isn_cl_resize_tap down = taps[split(&index, p.height)];
+    const uint column = p.height.divisor + split(&index, p.width), row = split(&index, p.height);
+    const isn_cl_resize_tap across = taps[column], down = taps[row];
     global const element *image =
         DATA(const element, x) + index * p.input_height * p.input_width * p.channels + channel;
     if (p.interpolation == ISN_CL_NEAREST) {
@@ -45,6 +62,10 @@ KERNEL(GROUP_SIZE) resize(isn_cl_resize p, INPUT(x), INPUT(taps), OUTPUT(y)) {
     }
 #if IS_REAL
     const float4 v = blend_real(corners, down.fraction, across.fraction);
+#elif USES_DOUBLES
+    const int4 v = blend_doubles(corners, DATA(const double2, weights)[row],
+                                 DATA(const double2, weights)[column],
+                                 p.interpolation == ISN_CL_LINEAR_DOWN_FIRST);
 #else
     const int4 v =
         p.interpolation == ISN_CL_LINEAR_FIXED

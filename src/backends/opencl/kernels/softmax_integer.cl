@@ -2,10 +2,6 @@
 #define SUM_BITS 12
 #define KNOTS 513
 
-INLINE int multiply_q31(int a, int b) {
-    return convert_int_sat(((long)a * b + (1 << 30)) >> 31);
-}
-
 /* value / 2^shift, ties upward, for a shift of 1 or more. */
 INLINE long shift_rounding(long value, int shift) {
     return ((value >> (shift - 1)) + 1) >> 1;

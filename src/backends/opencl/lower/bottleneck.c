@@ -28,9 +28,10 @@ static size_t most_rows(const isn_cl_gemm *first, size_t group_size) {
 
 static void add_variants(isn_cl_lowering *lowering, const isn_cl_gemm *first) {
     const isn_cl_device *device = lowering->backend->device;
-    for (size_t size = SMALL_GROUP; size <= ISN_MIN(LARGE_GROUP, device->max_group_size);
-         size *= 2) {
-        for (size_t per_unit = 1; per_unit <= 4 && most_rows(first, size) > 0; per_unit *= 2) {
+    for (size_t size = LARGE_GROUP; size >= SMALL_GROUP; size /= 2) {
+        if (size > device->max_group_size || most_rows(first, size) == 0)
+            continue;
+        for (size_t per_unit = 4; per_unit > 0; per_unit /= 2) {
             const size_t share =
                 ISN_MIN(isn_divide_up(first->rows, per_unit * device->info.compute_units),
                         most_rows(first, size));

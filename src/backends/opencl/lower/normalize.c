@@ -1,10 +1,12 @@
-/* Softmax and the norms. Quantized forms that the reference computes in double precision stay on
- * the CPU, because a device's own exp and sqrt could not promise their bits. */
+/* Softmax and the norms. Quantized forms that need a logarithm or a power stay on the CPU, because
+ * a device's own could not promise their bits. */
 #include "backends/opencl/lower/constants.h"
 #include "backends/opencl/lower/operators.h"
 #include "ir/ops/softmax.h"
 
 #include <string.h>
+
+#define L2_STEPS 128 /* in 1, in the fixed-point form */
 
 /* Whether element e of x takes element e / step % count of the parameter, for some step. */
 static bool find_step(const isn_node *node, const isn_tensor *parameter, size_t *step) {
@@ -81,13 +83,21 @@ static int32_t describe_parameter(const isn_node *node, const isn_tensor *parame
     return true;
 }
 
+static isn_cl_normalize describe_with_parameters(const isn_cl_device *device,
+                                                 const isn_node *node) {
+    isn_cl_normalize params = describe(device, node);
+    params.has_scale =
+        describe_parameter(node, isn_node_input(node, 1), &params.scale_step, &params.scale_count);
+    params.has_bias =
+        describe_parameter(node, isn_node_input(node, 2), &params.bias_step, &params.bias_count);
+    return params;
+}
+
 static void lower_real(isn_cl_lowering *lowering, const isn_node *node) {
     const isn_tensor *x = node->inputs[0];
     const isn_tensor *scale = isn_node_input(node, 1);
     const isn_tensor *bias = isn_node_input(node, 2);
-    isn_cl_normalize params = describe(lowering->backend->device, node);
-    params.has_scale = describe_parameter(node, scale, &params.scale_step, &params.scale_count);
-    params.has_bias = describe_parameter(node, bias, &params.bias_step, &params.bias_count);
+    const isn_cl_normalize params = describe_with_parameters(lowering->backend->device, node);
     add_normalization(lowering, isn_cl_format(lowering->backend, x->type), &params,
                       ISN_CL_OPERANDS(isn_cl_input(lowering, x), isn_cl_input(lowering, scale),
                                       isn_cl_input(lowering, bias),
@@ -106,12 +116,89 @@ isn_cl_value *isn_cl_round_to_steps(isn_cl_lowering *lowering, int format, isn_c
     return y;
 }
 
+static bool is_narrow(const isn_tensor *tensor) {
+    return isn_tensor_is_quantized(tensor) &&
+           (isn_type_is_8bit(tensor->type) || tensor->type == ISONN_INT16);
+}
+
+static bool is_fixed_l2_norm(const isn_node *node) {
+    const isn_tensor *y = node->outputs[0];
+    return node->op == ISN_OP_L2_NORM && node->rounding == ISONN_ROUND_DOUBLE &&
+           isn_type_is_8bit(y->type) && y->type == node->inputs[0]->type &&
+           isn_tensor_scale(y, 0) * L2_STEPS == 1;
+}
+
+static bool accepts_quantized(const isn_cl_backend *backend, const isn_node *node) {
+    if (!is_narrow(node->inputs[0]) || !is_narrow(node->outputs[0]) || node->output_count > 1)
+        return false;
+    if (is_fixed_l2_norm(node))
+        return describe(backend->device, node).lines.length <= INT32_MAX / (UINT8_MAX * UINT8_MAX);
+    for (size_t i = 1, step = 0; i < node->input_count; i++)
+        if (node->inputs[i] && (!node->inputs[i]->data || !find_step(node, node->inputs[i], &step)))
+            return false;
+    /* Without a beta to round it, an exponent follows from the distance to the largest byte. */
+    return backend->device->has_doubles &&
+           (node->op != ISN_OP_SOFTMAX || (isn_type_is_8bit(node->inputs[0]->type) &&
+                                           ((const isn_softmax_attrs *)node->attrs)->beta == 1));
+}
+
+static isn_cl_value *upload_values(isn_cl_lowering *lowering, const isn_tensor *tensor) {
+    if (!tensor)
+        return NULL;
+    const size_t count = isn_tensor_elements(tensor);
+    double *values = isn_cl_allocate(lowering, count, sizeof *values);
+    for (size_t i = 0; values && i < count; i++)
+        values[i] =
+            (isn_load_real(tensor->type, tensor->data, i) - isn_tensor_zero_point(tensor, 0)) *
+            isn_tensor_scale(tensor, 0);
+    isn_cl_value *value = isn_cl_upload(lowering, values, count * sizeof *values);
+    isn_cl_release(lowering, values);
+    return value;
+}
+
+static isn_cl_value *upload_exponentials(isn_cl_lowering *lowering, const isn_tensor *x) {
+    double exponentials[ISN_CL_BYTE_VALUES];
+    for (int distance = 0; distance < ISN_CL_BYTE_VALUES; distance++)
+        exponentials[distance] = exp(-distance * (double)isn_tensor_scale(x, 0));
+    return isn_cl_upload(lowering, exponentials, sizeof exponentials);
+}
+
+static void lower_quantized(isn_cl_lowering *lowering, const isn_node *node) {
+    const isn_tensor *x = node->inputs[0];
+    const isn_tensor *y = node->outputs[0];
+    const isn_clamp none = ISN_NO_CLAMP;
+    const isn_cl_normalize_quantized params = {
+        describe_with_parameters(lowering->backend->device, node),
+        isn_cl_encoding_of(x, none, node->rounding), isn_cl_encoding_of(y, none, node->rounding),
+        isn_cl_quantization_of(node->rounding), (int32_t)isn_type_size(y->type)};
+    const int format = isn_cl_format(lowering->backend, x->type);
+    isn_cl_value *input = isn_cl_input(lowering, x);
+    isn_cl_value *output = isn_cl_output(lowering, y);
+    if (is_fixed_l2_norm(node)) {
+        isn_cl_add_launch(lowering, format, &params, sizeof params, ISN_CL_OPERANDS(input, output));
+        isn_cl_run_lines(lowering, "l2_norm_fixed", &params.norm.lines);
+        return;
+    }
+    isn_cl_value *scale = node->op == ISN_OP_SOFTMAX
+                              ? upload_exponentials(lowering, x)
+                              : upload_values(lowering, isn_node_input(node, 1));
+    isn_cl_value *bias = upload_values(lowering, isn_node_input(node, 2));
+    isn_cl_add_launch(lowering, format, &params, sizeof params,
+                      ISN_CL_OPERANDS(input, scale, bias, output));
+    isn_cl_run_lines(lowering, "normalize_quantized", &params.norm.lines);
+}
+
+const isn_cl_operator isn_cl_quantized_normalization = {accepts_quantized, lower_quantized};
+
 static bool accepts_integer_softmax(const isn_cl_backend *backend, const isn_node *node) {
-    (void)backend;
-    return isn_softmax_form_of(node) != ISN_SOFTMAX_REAL;
+    return isn_softmax_form_of(node) != ISN_SOFTMAX_REAL || accepts_quantized(backend, node);
 }
 
 static void lower_integer_softmax(isn_cl_lowering *lowering, const isn_node *node) {
+    if (isn_softmax_form_of(node) == ISN_SOFTMAX_REAL) {
+        lower_quantized(lowering, node);
+        return;
+    }
     const isn_tensor *x = node->inputs[0];
     const isn_tensor *y = node->outputs[0];
     const int axis = ((const isn_softmax_attrs *)node->attrs)->axis;

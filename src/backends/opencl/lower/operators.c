@@ -19,11 +19,13 @@ static const isn_cl_operator *family_of(const isn_node *node) {
     case ISN_OP_SOFTMAX:
         return isn_type_is_float(node->inputs[0]->type) ? &isn_cl_normalization
                                                         : &isn_cl_integer_softmax;
-    case ISN_OP_LOG_SOFTMAX:
+    case ISN_OP_LOG_SOFTMAX: return &isn_cl_normalization;
     case ISN_OP_LAYER_NORM:
     case ISN_OP_RMS_NORM:
     case ISN_OP_INSTANCE_NORM:
-    case ISN_OP_L2_NORM: return &isn_cl_normalization;
+    case ISN_OP_L2_NORM:
+        return isn_type_is_float(node->inputs[0]->type) ? &isn_cl_normalization
+                                                        : &isn_cl_quantized_normalization;
     case ISN_OP_LOCAL_RESPONSE_NORM: return &isn_cl_response_norm;
     case ISN_OP_RESIZE: return &isn_cl_resizing;
     case ISN_OP_SELECT: return &isn_cl_select;

@@ -6,10 +6,10 @@
 #include "ir/ops/window.h"
 
 extern const isn_cl_operator isn_cl_conv, isn_cl_matmul, isn_cl_pooling, isn_cl_reduction,
-    isn_cl_normalization, isn_cl_integer_softmax, isn_cl_response_norm, isn_cl_resizing,
-    isn_cl_lookup, isn_cl_unary, isn_cl_binary, isn_cl_select, isn_cl_conversion, isn_cl_view,
-    isn_cl_rearrangement, isn_cl_concatenation, isn_cl_splitting, isn_cl_gathering,
-    isn_cl_attending, isn_cl_padding;
+    isn_cl_normalization, isn_cl_quantized_normalization, isn_cl_integer_softmax,
+    isn_cl_response_norm, isn_cl_resizing, isn_cl_lookup, isn_cl_unary, isn_cl_binary,
+    isn_cl_select, isn_cl_conversion, isn_cl_view, isn_cl_rearrangement, isn_cl_concatenation,
+    isn_cl_splitting, isn_cl_gathering, isn_cl_attending, isn_cl_padding;
 
 /* ---- elementwise.c ---- */
 

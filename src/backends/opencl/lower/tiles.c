@@ -20,28 +20,25 @@ typedef struct tile {
     unsigned slices, row_lanes, column_lanes, rows, quads, staged;
 } tile;
 
-/* The first that a layer's slices allow is the one to use untuned. */
+/* The first promising one that a layer's slices allow is the one to use untuned. */
 /* clang-format off */
 static const tile tiles[] = {
-    {DIRECT, 1, 8, 8, 4, 1},     {DIRECT, 1, 32, 4, 4, 2}, {DIRECT, 1, 64, 2, 2, 1}, {TILED, 1, 16, 16, 8, 2, 4}, {TILED, 1, 8, 8, 8, 2, 4},
-    {TILED, 1, 16, 8, 8, 2, 4},  {TILED, 1, 8, 16, 8, 2, 4}, {TILED, 1, 16, 8, 8, 1, 4},
-    {TILED, 1, 8, 16, 8, 1, 4},  {TILED, 1, 16, 8, 4, 1, 4}, {TILED, 1, 32, 4, 4, 1, 4},
+    {TILED, 1, 16, 8, 8, 1, 4},  {TILED, 1, 8, 16, 8, 2, 4},  {TILED, 1, 16, 8, 8, 2, 4},
+    {TILED, 1, 8, 16, 8, 1, 4},  {TILED, 1, 32, 4, 4, 1, 4},
+    {DIRECT, 1, 8, 8, 4, 1},     {DIRECT, 1, 32, 4, 4, 2},    {DIRECT, 1, 64, 2, 2, 1},
+    {TILED, 4, 8, 8, 4, 1, 8},   {TILED, 4, 4, 8, 8, 2, 4},
     {DIRECT, 4, 4, 8, 4, 1},     {DIRECT, 4, 8, 4, 2, 1},
-    {TILED, 4, 8, 8, 4, 1, 8},   {TILED, 4, 8, 8, 4, 2, 8},  {TILED, 4, 4, 8, 8, 2, 4},
-    {DIRECT, 32, 1, 8, 8, 1},    {DIRECT, 32, 4, 4, 4, 1},   {DIRECT, 32, 1, 2, 1, 1},
+    {DIRECT, 32, 1, 8, 8, 1},    {DIRECT, 32, 4, 4, 4, 1},    {DIRECT, 32, 1, 2, 1, 1},
 
-    {MATRIX, 1, 8, 4, 2, 2},     {MATRIX, 1, 32, 4, 4, 2},   {MATRIX, 1, 16, 8, 8, 2},
-    {STAGED, 1, 16, 16, 8, 2, 4}, {STAGED, 1, 16, 8, 8, 2, 4}, {STAGED, 1, 32, 8, 4, 2, 4},
-    {STAGED, 1, 16, 8, 4, 2, 8}, {STAGED, 1, 16, 8, 4, 2, 4}, {STAGED, 1, 16, 8, 4, 4, 4}, {STAGED, 1, 16, 8, 2, 2, 8},
-    {MATRIX, 1, 32, 4, 2, 2},
-    {MATRIX, 4, 8, 4, 2, 2},     {MATRIX, 4, 8, 4, 4, 2},    {MATRIX, 4, 8, 4, 4, 4},
+    {MATRIX, 1, 32, 4, 4, 2},    {MATRIX, 1, 16, 8, 8, 2},    {MATRIX, 1, 8, 4, 2, 2},
+    {STAGED, 1, 16, 8, 4, 4, 4}, {STAGED, 1, 16, 8, 4, 2, 4},
+    {MATRIX, 4, 8, 4, 2, 2},     {MATRIX, 4, 8, 4, 4, 2},     {MATRIX, 4, 8, 4, 4, 4},
     {MATRIX, 8, 8, 4, 2, 2},     {MATRIX, 16, 8, 4, 2, 2},
 
     {SEPARABLE, 1, 32, 8, 1, 1}, {SEPARABLE, 1, 64, 4, 1, 1},
-    {SEPARABLE, 4, 8, 8, 2, 1},  {SEPARABLE, 4, 8, 8, 1, 1}, {SEPARABLE, 4, 16, 4, 2, 1},
+    {SEPARABLE, 4, 16, 4, 2, 1}, {SEPARABLE, 4, 8, 8, 1, 1},
     {SEPARABLE, 16, 2, 8, 2, 1}, {SEPARABLE, 16, 1, 16, 2, 1},
-    {SEPARABLE, 32, 1, 8, 4, 1}, {SEPARABLE, 32, 1, 8, 2, 1}, {SEPARABLE, 32, 1, 8, 8, 1},
-    {SEPARABLE, 32, 1, 16, 2, 1}, {SEPARABLE, 32, 1, 16, 4, 1},
+    {SEPARABLE, 32, 1, 8, 2, 1}, {SEPARABLE, 32, 1, 16, 2, 1}, {SEPARABLE, 32, 1, 8, 8, 1},
 };
 /* clang-format on */
 
@@ -55,6 +52,7 @@ static const tile smallest_tile = {DIRECT, 1, 8, 4, 1, 1};
 #define MANY_MATRIX_SLICES 16
 #define MATRIX_STEP_VECTORS 4
 #define SMALL_TILE_SIDE 16
+#define THIN_VECTORS 8
 #define LARGE_TILE_AREA 1024
 
 typedef struct layer {
@@ -107,6 +105,21 @@ static bool can_run(const layer *l, const tile *t) {
            local_vectors_of(l, t) * ISN_CL_VECTOR_BYTES <= l->device->local_bytes;
 }
 
+/* Whether the tile's way of reading and multiplying can be the best on this device. */
+static bool is_right_kind(const layer *l, const tile *t) {
+    const bool is_thin = l->shape.vectors <= THIN_VECTORS || l->shape.columns <= SMALL_TILE_SIDE;
+    const bool stages = l->device->has_fast_local_memory;
+    switch (t->kind) {
+    case DIRECT:
+        return l->kind == MATRIX ? is_thin && t->slices == 1
+                                 : is_thin || !stages || t->slices == MANY_SLICES ||
+                                       l->shape.rows < 2 * SMALL_TILE_SIDE;
+    case TILED: return stages && l->kind != MATRIX;
+    case STAGED: return !is_thin;
+    default: return true;
+    }
+}
+
 /* Leaves out the tiles that cannot win, since each costs a build. */
 static bool is_promising(const layer *l, const tile *t) {
     const size_t units = l->device->info.compute_units;
@@ -118,9 +131,8 @@ static bool is_promising(const layer *l, const tile *t) {
     const bool is_oversliced = t->slices > 1 && (steps_of(l, t->kind) < t->slices ||
                                                  groups * items_of(t) > 4 * units * ITEMS_PER_UNIT);
     const bool is_too_narrow =
-        t->slices == 1 && width_of(t) < SMALL_TILE_SIDE && l->shape.columns > SMALL_TILE_SIDE;
-    return !is_wasteful && !is_too_narrow && !is_starved && !is_oversliced &&
-           !(l->kind == MATRIX && t->kind == TILED);
+        t->slices == 1 && width_of(t) <= SMALL_TILE_SIDE && l->shape.columns > 4 * width_of(t);
+    return is_right_kind(l, t) && !is_wasteful && !is_starved && !is_oversliced && !is_too_narrow;
 }
 
 static bool keeps_order(const layer *l, const tile *t) {
@@ -147,10 +159,19 @@ static const tile *first_tile(const isn_cl_backend *backend, const isn_cl_produc
         return &smallest_tile;
     const unsigned many = l->kind == MATRIX ? MANY_MATRIX_SLICES : MANY_SLICES;
     l->slices = needs_slices(l, many) ? many : needs_slices(l, FEW_SLICES) ? FEW_SLICES : 1;
-    for (; l->slices > 0; l->slices /= 2)
-        for (size_t i = 0; i < ISN_COUNT_OF(tiles); i++)
-            if (keeps_order(l, &tiles[i]) && can_run(l, &tiles[i]))
-                return &tiles[i];
+    for (; l->slices > 0; l->slices /= 2) {
+        const tile *possible = NULL;
+        for (const tile *t = tiles; t < tiles + ISN_COUNT_OF(tiles); t++) {
+            if (!keeps_order(l, t) || !can_run(l, t))
+                continue;
+            if (is_promising(l, t))
+                return t;
+            if (!possible || width_of(t) * height_of(t) < width_of(possible) * height_of(possible))
+                possible = t;
+        }
+        if (possible)
+            return possible;
+    }
     l->slices = 1;
     return can_run(l, &smallest_tile) ? &smallest_tile : NULL;
 }
@@ -170,7 +191,7 @@ static void add_tile(isn_cl_lowering *lowering, const layer *l, const tile *t) {
                                   isn_cl_is_real(l->shape.format) && !keeps_order(l, t)};
     (void)snprintf(variant.name, sizeof variant.name, "%s-%zux%zu-%ux%u-%u",
                    variant.kernel + sizeof "gemm", height_of(t), width_of(t), t->rows, 4 * t->quads,
-                   t->kind == STAGED ? t->staged : t->slices);
+                   t->slices);
     (void)snprintf(variant.options, sizeof variant.options,
                    " -DSLICES=%u -DROW_LANES=%u -DCOLUMN_LANES=%u -DROWS=%u -DQUADS=%u -DSTAGED=%u"
                    " -DIS_MATRIX=%d",
