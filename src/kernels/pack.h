@@ -35,6 +35,7 @@ typedef struct isn_pack_params {
      * packed bias is less input_zero_point times the channel's sum of weights less their zero
      * point. */
     size_t dot_depth;
+    bool pairs_steps; /* a channel's weights of two steps lie together, but for an odd last step */
     uint8_t flip;
     int32_t input_zero_point;      /* as staged */
     const int32_t *weight_offsets; /* as in isn_conv_q8_params */

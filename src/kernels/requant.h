@@ -19,6 +19,10 @@ typedef enum isn_requant_form {
     /* Integers (multiplier, left shift, right shift, limit): clamp to [~limit, limit], shift left,
      * multiply in Q31, and shift right with ties away from zero. */
     ISN_REQUANT_FIXED,
+    /* The same words, where no lane shifts left; and where negative results are clamped away too,
+     * so that ties may go upward. A tier may treat both as ISN_REQUANT_FIXED. */
+    ISN_REQUANT_RIGHT,
+    ISN_REQUANT_RIGHT_POSITIVE,
     /* A float (factor): multiply, and round to nearest even. */
     ISN_REQUANT_NEAREST
 } isn_requant_form;

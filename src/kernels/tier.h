@@ -27,14 +27,16 @@ typedef struct isn_vector_kernels {
 typedef struct isn_dot_kernels {
     size_t dot_depth; /* 2: inputs are staged as 16 bits. 4: as bytes */
     bool input_is_signed;
+    bool pairs_steps; /* as in isn_pack_params */
     isn_kernel *conv_q8;
     isn_kernel *depthwise_q8;
     /* A faster convolution for weights with few isn_spills, or NULL. */
     const struct isn_dot_kernels *spilling;
 } isn_dot_kernels;
 
-extern const isn_vector_kernels isn_portable_vectors, isn_avx2_vectors, isn_avx512_vectors;
+extern const isn_vector_kernels isn_portable_vectors, isn_avx2_vectors, isn_avx512_vectors,
+    isn_neon_vectors;
 extern const isn_dot_kernels isn_portable_dots, isn_avx2_dots, isn_avx2_byte_dots,
-    isn_avx_vnni_dots, isn_avx512_dots;
+    isn_avx_vnni_dots, isn_avx512_dots, isn_neon_dots, isn_dotprod_dots, isn_i8mm_dots;
 
 #endif

@@ -9,22 +9,37 @@
 typedef struct tier {
     const char *name;
     unsigned features;
-    const isn_vector_kernels *vectors; /* NULL: it is for another architecture */
+    const isn_vector_kernels *vectors; /* NULL: this build lacks it */
     const isn_dot_kernels *dots;
 } tier;
-
-#if defined(ISN_HAS_X86_TIERS)
-#define ON_X86(vectors, dots) &(vectors), &(dots)
-#else
-#define ON_X86(vectors, dots) NULL, NULL
-#endif
 
 /* Within an architecture, slowest first. */
 static const tier tiers[] = {
     {"portable", 0, &isn_portable_vectors, &isn_portable_dots},
-    {"avx2", ISN_FEATURE_AVX2, ON_X86(isn_avx2_vectors, isn_avx2_dots)},
-    {"avxvnni", ISN_FEATURE_AVX_VNNI, ON_X86(isn_avx2_vectors, isn_avx_vnni_dots)},
-    {"avx512", ISN_FEATURE_AVX512_VNNI, ON_X86(isn_avx512_vectors, isn_avx512_dots)},
+#if defined(ISN_HAS_X86_TIERS)
+    {"avx2", ISN_FEATURE_AVX2, &isn_avx2_vectors, &isn_avx2_dots},
+    {"avxvnni", ISN_FEATURE_AVX_VNNI, &isn_avx2_vectors, &isn_avx_vnni_dots},
+    {"avx512", ISN_FEATURE_AVX512_VNNI, &isn_avx512_vectors, &isn_avx512_dots},
+#else
+    {"avx2"},
+    {"avxvnni"},
+    {"avx512"},
+#endif
+#if defined(ISN_HAS_NEON_TIER)
+    {"neon", ISN_FEATURE_NEON, &isn_neon_vectors, &isn_neon_dots},
+#else
+    {"neon"},
+#endif
+#if defined(ISN_HAS_DOTPROD_TIER)
+    {"neondot", ISN_FEATURE_NEON_DOT, &isn_neon_vectors, &isn_dotprod_dots},
+#else
+    {"neondot"},
+#endif
+#if defined(ISN_HAS_I8MM_TIER)
+    {"i8mm", ISN_FEATURE_NEON_DOT | ISN_FEATURE_NEON_I8MM, &isn_neon_vectors, &isn_i8mm_dots},
+#else
+    {"i8mm"},
+#endif
 };
 
 static const isn_cpu_op *const groups[] = {

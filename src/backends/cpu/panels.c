@@ -27,6 +27,7 @@ static isn_step packing_step(const isn_cpu *cpu, const isn_layer *layer, const i
         .lanes = cpu->vectors->lanes,
         .panel_channels = cpu->vectors->lanes * cpu->vectors->panel_vectors,
         .dot_depth = packed->dots->dot_depth,
+        .pairs_steps = packed->dots->pairs_steps,
         .flip = layer->node->inputs[1]->type == ISONN_UINT8 ? 0x80 : 0,
         .input_zero_point =
             packed->dequant.scales

@@ -36,7 +36,13 @@ static isn_rescale as_double_rounding(isn_rescale rescale) {
     return rescale;
 }
 
-static bool can_split(const isn_lane_rescale *lane) {
+static bool is_split(isn_requant_form form) {
+    return form == ISN_REQUANT_SPLIT || form == ISN_REQUANT_SPLIT_POSITIVE;
+}
+
+static bool is_exact_in(isn_requant_form form, const isn_lane_rescale *lane) {
+    if (!is_split(form))
+        return lane->rescale.exponent <= 0;
     return lane->is_constant ||
            (lane->rescale.exponent <= 0 && !isn_cpu_rescale_is_tiny(lane->rescale));
 }
@@ -60,7 +66,7 @@ static void lane_words(const isn_lane_rescale *lane, isn_requant_form form,
                        int32_t words[ISN_REQUANT_WORDS]) {
     if (form == ISN_REQUANT_NEAREST) {
         words[0] = (int32_t)isn_float_bits(lane->rescale.factor);
-    } else if (form == ISN_REQUANT_FIXED) {
+    } else if (!is_split(form)) {
         const isn_rescale rescale = as_double_rounding(lane->rescale);
         words[0] = rescale.multiplier;
         words[1] = (int32_t)isn_clamp_i64(rescale.exponent, 0, LARGEST_LEFT_SHIFT);
@@ -89,17 +95,17 @@ static isonn_status start_blocks(const isn_cpu *cpu, isn_region *region, size_t 
     return writer->blocks && writer->forms ? ISONN_OK : ISONN_ERROR_MEMORY;
 }
 
-/* `lane_step` is 0 if one lane stands for all. `split` is the form to use where it is exact. */
+/* `lane_step` is 0 if one lane stands for all. `fast` is the form to use where it is exact. */
 static void write_block(const block_writer *writer, size_t block, const isn_lane_rescale *lanes,
-                        size_t lane_step, isn_requant_form split) {
-    isn_requant_form form = split;
+                        size_t lane_step, isn_requant_form fast) {
+    isn_requant_form form = fast;
     for (size_t i = 0; i < writer->lanes; i++)
-        if (!can_split(&lanes[i * lane_step]))
+        if (!is_exact_in(fast, &lanes[i * lane_step]))
             form = ISN_REQUANT_FIXED;
     if (lanes[0].rescale.rounding == ISONN_ROUND_NEAREST_EVEN)
         form = ISN_REQUANT_NEAREST;
     writer->forms[block] = (uint8_t)form;
-    writer->requant->rounds_down |= form == ISN_REQUANT_SPLIT || form == ISN_REQUANT_SPLIT_POSITIVE;
+    writer->requant->rounds_down |= is_split(form);
     for (size_t i = 0; i < writer->lanes; i++) {
         int32_t words[ISN_REQUANT_WORDS] = {0};
         lane_words(&lanes[i * lane_step], form, words);
@@ -113,11 +119,12 @@ isonn_status isn_cpu_build_requant(const isn_cpu *cpu, isn_region *region,
                                    isn_output_range range, isn_requant *requant) {
     block_writer writer;
     ISN_TRY(start_blocks(cpu, region, block_count, range, requant, &writer));
-    isn_requant_form split = ISN_REQUANT_FIXED;
+    const bool is_positive = range.min >= range.zero_point;
+    isn_requant_form fast = is_positive ? ISN_REQUANT_RIGHT_POSITIVE : ISN_REQUANT_RIGHT;
     if (cpu->vectors->has_split_requant)
-        split = range.min >= range.zero_point ? ISN_REQUANT_SPLIT_POSITIVE : ISN_REQUANT_SPLIT;
+        fast = is_positive ? ISN_REQUANT_SPLIT_POSITIVE : ISN_REQUANT_SPLIT;
     for (size_t block = 0; block < block_count; block++)
-        write_block(&writer, block, lanes + block * writer.lanes, 1, split);
+        write_block(&writer, block, lanes + block * writer.lanes, 1, fast);
     return ISONN_OK;
 }
 

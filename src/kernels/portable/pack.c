@@ -130,11 +130,14 @@ int isn_pack_q8_kernel(const void *params, const isn_call *call) {
                        sizeof bias);
             bias -= (uint32_t)pack->input_zero_point * sum;
             memcpy(target + c * sizeof bias, &bias, sizeof bias);
-            uint8_t *steps = target + at.width * sizeof bias + c * pack->dot_depth;
+            uint8_t *steps = target + at.width * sizeof bias;
+            const size_t paired = pack->pairs_steps ? depth / 8 * 8 : 0;
+            scatter_steps(steps + c * 8, at.width * 8, patch, paired, 8);
+            steps += at.width * paired + c * pack->dot_depth;
             if (pack->dot_depth == 2)
                 scatter_steps(steps, at.width * 2, patch, depth, 2);
             else
-                scatter_steps(steps, at.width * 4, patch, depth, 4);
+                scatter_steps(steps, at.width * 4, patch + paired, depth - paired, 4);
         }
     }
     return ISN_KERNEL_OK;

@@ -70,6 +70,15 @@ ALWAYS_INLINE void multiply_f32_tile(float_product *product, size_t first_row, s
     do {
         size_t k = product->run_offsets[run];
         const size_t end = k + product->run_length;
+#if defined(HAS_FLOAT_TILE_LOOP)
+        for (; k + LANES <= end; k += LANES, packed += LANES * vectors * LANES) {
+            __builtin_prefetch((const void *)prefetch, 0, 2); // NOLINT(performance-no-int-to-ptr)
+            prefetch += LANES * prefetch_step;
+            multiply_f32_steps(sums, inputs, k, packed, rows, vectors);
+        }
+        if (k == end)
+            continue;
+#endif
         do {
             vf32 weights[PANEL_VECTORS];
             UNROLLED
@@ -108,7 +117,7 @@ NEVER_INLINE void multiply_f32_tiles(float_product *product, size_t row, size_t 
 
 /* `rows` rows times the panels that hold `channels` channels. `product` describes the first. */
 static void multiply_f32(float_product product, size_t rows, size_t channels) {
-    const even_tiles split = split_evenly(rows, ISN_TILE_ROWS);
+    const even_tiles split = split_evenly(rows, TILE_ROWS);
     const size_t panel_floats = PANEL_CHANNELS * (product.depth + 1);
     if (!product.rows) {
         static const size_t whole_row[] = {0};

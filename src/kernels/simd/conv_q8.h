@@ -44,6 +44,9 @@ ALWAYS_INLINE void multiply_q8_tile(const panel_product *product, size_t first_r
     }
     const int8_t *packed = product->panel + vectors * VECTOR_BYTES;
     const size_t end = product->steps * sizeof(int32_t);
+#if defined(HAS_DOT_TILE_LOOP)
+    dot_tile(sums, patches, end, packed, rows, vectors);
+#else
     size_t offset = 0;
     do {
         vi32 weights[PANEL_VECTORS];
@@ -60,6 +63,7 @@ ALWAYS_INLINE void multiply_q8_tile(const panel_product *product, size_t first_r
         packed += vectors * STEP_BYTES;
         offset += sizeof(int32_t);
     } while (offset < end);
+#endif
 #if defined(DOT_HAS_SPILLS)
     if (product->spills.starts)
         add_spills(&product->spills, patches, sums, rows, vectors);
@@ -228,7 +232,7 @@ NEVER_INLINE int conv_q8_body(const void *params, const isn_call *call) {
             sum_patches(conv, staged, tile.pixels, patch_sums);
         if (tile.pixels == 1 && conv->result == ISN_CONV_REQUANTIZED)
             tile.channel = multiply_lone_pixel(conv, call, &tile, product);
-        const even_tiles split = split_evenly(tile.pixels, ISN_TILE_ROWS);
+        const even_tiles split = split_evenly(tile.pixels, TILE_ROWS);
         for (size_t channel = tile.channel; channel < tile.channel_end; channel += PANEL_CHANNELS) {
             const size_t channels = min_size(tile.channel_end - channel, PANEL_CHANNELS);
             const size_t vectors = (channels + LANES - 1) / LANES;

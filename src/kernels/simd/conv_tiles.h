@@ -31,10 +31,13 @@ ALWAYS_INLINE bool next_conv_tile(const isn_conv_layout *layout, size_t *row, si
     return false;
 }
 
+#if !defined(TILE_ROWS)
+#define TILE_ROWS ISN_TILE_ROWS
+#endif
 #define PANEL_CHANNELS ((size_t)PANEL_VECTORS * LANES)
 
 /* Runs `call` with `constant_rows` and `constant_vectors` compile-time constants equal to `rows`,
- * from 1 to ISN_TILE_ROWS, and `vectors`, from 1 to PANEL_VECTORS. */
+ * from 1 to TILE_ROWS, and `vectors`, from 1 to PANEL_VECTORS. */
 #define WITH_CONSTANT_TILE(rows, vectors, call)                                                    \
     switch ((vectors)*8 + (rows)) {                                                                \
         TILE_CASES(1, call) TILE_CASES(2, call) WIDE_TILE_CASES(call) default : break;             \
@@ -53,7 +56,8 @@ ALWAYS_INLINE bool next_conv_tile(const isn_conv_layout *layout, size_t *row, si
     case (vectors)*8 + (rows): {                                                                   \
         const size_t constant_rows = rows;                                                         \
         const size_t constant_vectors = vectors;                                                   \
-        call;                                                                                      \
+        if ((rows) <= TILE_ROWS)                                                                   \
+            call;                                                                                  \
         break;                                                                                     \
     }
 

@@ -8,6 +8,12 @@
 #define STAGED_VECTORS (ISN_DEPTHWISE_STAGED_CHANNELS / LANES)
 #define DEPTHWISE_PIXELS 8 /* summed at once */
 
+/* A tier may do interleave_inputs() for this many neighbouring vectors at once. */
+#if !defined(INTERLEAVED_VECTORS)
+#define INTERLEAVED_VECTORS 1
+#define interleave_vectors(sources, offset, flip, vectors) (void)0
+#endif
+
 typedef struct depthwise_tile {
     const uint8_t *input; /* the tile's first channel, in its image's first pixel */
     uint8_t *output;      /* the same channel, in the tile's first pixel */
@@ -26,9 +32,18 @@ typedef struct band_lines {
 ALWAYS_INLINE void stage_columns(band_lines lines, size_t count, uint8_t flip, uint8_t *target,
                                  size_t plane_bytes, size_t vectors) {
     for (size_t i = 0; i < count; i++, target += VECTOR_BYTES) {
+        const size_t together = vectors < INTERLEAVED_VECTORS ? 1 : INTERLEAVED_VECTORS;
         UNROLLED
-        for (size_t v = 0; v < vectors; v++)
-            store_i32(target + v * plane_bytes, interleave_inputs(lines.sources, v * LANES, flip));
+        for (size_t v = 0; v < vectors; v += together) {
+            vi32 staged[INTERLEAVED_VECTORS];
+            if (together == 1)
+                staged[0] = interleave_inputs(lines.sources, v * LANES, flip);
+            else
+                interleave_vectors(lines.sources, v * LANES, flip, staged);
+            UNROLLED
+            for (size_t j = 0; j < together; j++)
+                store_i32(target + (v + j) * plane_bytes, staged[j]);
+        }
         UNROLLED
         for (size_t line = 0; line < DOT_DEPTH; line++)
             lines.sources[line] += i + 1 < count ? lines.steps[line] : 0;
@@ -63,10 +78,16 @@ static void stage_inner_columns(const depthwise_tile *tile, band_lines lines, si
         for (size_t line = 0; line < DOT_DEPTH; line++)
             moved.sources[line] += channel;
         uint8_t *plane = target + channel / LANES * tile->plane_bytes;
-        if (tile->channels - channel >= LANES)
+        const size_t rest = tile->channels - channel;
+        if (INTERLEAVED_VECTORS > 1 && INTERLEAVED_VECTORS < STAGED_VECTORS &&
+            rest >= INTERLEAVED_VECTORS * LANES) {
+            stage_columns(moved, count, flip, plane, tile->plane_bytes, INTERLEAVED_VECTORS);
+            channel += (INTERLEAVED_VECTORS - 1) * LANES;
+        } else if (rest >= LANES) {
             stage_columns(moved, count, flip, plane, 0, 1);
-        else
-            stage_partial_columns(moved, count, flip, plane, tile->channels - channel, input_end);
+        } else {
+            stage_partial_columns(moved, count, flip, plane, rest, input_end);
+        }
     }
 }
 

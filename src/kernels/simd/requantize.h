@@ -40,8 +40,17 @@ ALWAYS_INLINE vi32 rescale(vi32 sums, const requant_block *block, isn_requant_fo
 #endif
     if (form == ISN_REQUANT_NEAREST)
         return round_saturating(to_f32(sums) * (vf32)word[0]);
+#if defined(HAS_ROUNDING_SHIFT)
+    const bool shifts_left = form != ISN_REQUANT_RIGHT && form != ISN_REQUANT_RIGHT_POSITIVE;
+    vi32 product = multiply_q31(shifts_left ? shift_left_saturating(sums, word[1]) : sums, word[0]);
+    /* One less, if it is negative and will be shifted, turns ties upward into ties away. */
+    if (form != ISN_REQUANT_RIGHT_POSITIVE)
+        product += (product & -word[2]) >> 31;
+    return shift_right_rounding(product, word[2]);
+#else
     const vi32 bounded = min_i32(max_i32(sums, ~word[3]), word[3]);
     return shift_right_away(multiply_q31((vi32)((vu32)bounded << (vu32)word[1]), word[0]), word[2]);
+#endif
 }
 
 ALWAYS_INLINE vi8 to_output_bytes(const vi32 values[4], isn_output_range range) {
@@ -69,6 +78,14 @@ ALWAYS_INLINE void store_pixels(uint8_t *target, size_t stride, vi8 bytes, size_
     switch (form) {                                                                                \
         FORM_CASE(ISN_REQUANT_SPLIT, call)                                                         \
         FORM_CASE(ISN_REQUANT_SPLIT_POSITIVE, call)                                                \
+        FORM_CASE(ISN_REQUANT_NEAREST, call)                                                       \
+    default: FORM_CASE(ISN_REQUANT_FIXED, call)                                                    \
+    }
+#elif defined(HAS_ROUNDING_SHIFT)
+#define WITH_CONSTANT_FORM(form, call)                                                             \
+    switch (form) {                                                                                \
+        FORM_CASE(ISN_REQUANT_RIGHT, call)                                                         \
+        FORM_CASE(ISN_REQUANT_RIGHT_POSITIVE, call)                                                \
         FORM_CASE(ISN_REQUANT_NEAREST, call)                                                       \
     default: FORM_CASE(ISN_REQUANT_FIXED, call)                                                    \
     }

@@ -7,6 +7,7 @@
 #define DOT_DEPTH 4
 #define DOT_INPUT_IS_SIGNED false
 #define HAS_SPLIT_REQUANT 1
+#define INTERLEAVED_VECTORS 2
 
 #include "kernels/simd/vector.h"
 
@@ -133,17 +134,36 @@ ALWAYS_INLINE vi32 load_inputs(const uint8_t *source, uint8_t flip) {
     return load_i32(source) ^ (vi32)splat_i8((int8_t)flip);
 }
 
+/* Transposes each quarter as 4 x 4 bytes, and XORs `flip` in. */
+ALWAYS_INLINE vi32 transpose_bytes(__m512i bytes, uint8_t flip) {
+    const __m512i order = _mm512_set4_epi32(0x0f0b0703, 0x0e0a0602, 0x0d090501, 0x0c080400);
+    return (vi32)_mm512_shuffle_epi8(bytes, order) ^ (vi32)splat_i8((int8_t)flip);
+}
+
 ALWAYS_INLINE vi32 interleave_inputs(const uint8_t *const sources[DOT_DEPTH], size_t offset,
                                      uint8_t flip) {
     __m512i all = _mm512_castsi128_si512(load_16_bytes(sources[0] + offset));
     all = _mm512_inserti32x4(all, load_16_bytes(sources[1] + offset), 1);
     all = _mm512_inserti32x4(all, load_16_bytes(sources[2] + offset), 2);
     all = _mm512_inserti32x4(all, load_16_bytes(sources[3] + offset), 3);
-    const __m512i transposing_bytes =
-        _mm512_set4_epi32(0x0f0b0703, 0x0e0a0602, 0x0d090501, 0x0c080400);
-    all =
-        _mm512_shuffle_epi8(_mm512_permutexvar_epi32(transposing_lanes(), all), transposing_bytes);
-    return (vi32)all ^ (vi32)splat_i8((int8_t)flip);
+    return transpose_bytes(_mm512_permutexvar_epi32(transposing_lanes(), all), flip);
+}
+
+ALWAYS_INLINE __m512i load_two_lines(const uint8_t *const sources[2], size_t offset) {
+    const __m256i first = _mm256_loadu_si256((const __m256i *)(sources[0] + offset));
+    const __m256i second = _mm256_loadu_si256((const __m256i *)(sources[1] + offset));
+    return _mm512_inserti64x4(_mm512_castsi256_si512(first), second, 1);
+}
+
+ALWAYS_INLINE void interleave_vectors(const uint8_t *const sources[DOT_DEPTH], size_t offset,
+                                      uint8_t flip, vi32 vectors[INTERLEAVED_VECTORS]) {
+    const __m512i upper = load_two_lines(sources, offset);
+    const __m512i lower = load_two_lines(sources + 2, offset);
+    /* Each quarter takes the same word of the four lines. */
+    const vi32 words = {0, 8, 16, 24, 1, 9, 17, 25, 2, 10, 18, 26, 3, 11, 19, 27};
+    vectors[0] = transpose_bytes(_mm512_permutex2var_epi32(upper, (__m512i)words, lower), flip);
+    vectors[1] =
+        transpose_bytes(_mm512_permutex2var_epi32(upper, (__m512i)(words + 4), lower), flip);
 }
 
 ALWAYS_INLINE vi32 load_weights(const int8_t *source) {
