@@ -6,8 +6,10 @@ set(CPACK_PACKAGE_DESCRIPTION
     "The library, headers and command for TensorFlow Lite, circle and ONNX models.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(control ${PROJECT_BINARY_DIR}/debian)
+file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
+file(WRITE ${control}/shlibs "libisonn ${PROJECT_VERSION_MAJOR} isonn (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/triggers ${control}/shlibs)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 # These are opened at run time, and only when a file or a back end needs them.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
@@ -22,5 +24,9 @@ if(CMAKE_CROSSCOMPILING)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS libc6)
 else()
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
+# dpkg-shlibdeps does not see this need.
+if(ISONN_PACKED_RELOCATIONS)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.36)")
 endif()
 include(CPack)

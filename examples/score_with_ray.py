@@ -2,7 +2,7 @@
 
     python score_with_ray.py MODEL FOLDER OUTPUT_FOLDER [--cluster ADDRESS]
 
-The model takes a batch of channels-last RGB pictures, as reals from -1 to 1 or their quantized form.
+The model takes channels-last RGB pictures, as reals from -1 to 1 or their quantized form.
 Each node needs `ray[data]`, `pillow` and isonn, and must see both folders. The model is pickled.
 """
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import operator
 import os
@@ -67,10 +68,12 @@ def _details(info: TensorInfo, shape: Shape | None) -> dict[str, Any]:
 class _Entry:
     """An execution of one signature that takes any shapes, as TensorFlow Lite's do."""
 
-    def __init__(self, program: Program, signature: str | None, share: _Entry | None) -> None:
+    def __init__(
+        self, program: Program, signature: str | None, share: _native.Execution | None
+    ) -> None:
         self.program = program
         self.signature = signature
-        self.execution, self.ports = program.execute(signature, 0, share and share.execution)
+        self.execution, self.ports = program.execute(signature, 0, share)
         self.shapes = [_concrete(port.shape) for port in self.ports.default_inputs]
 
     def resize(self, shapes: list[Shape]) -> None:
@@ -270,10 +273,9 @@ class Interpreter:
         return SignatureRunner(self, keys[0] if signature_key is None else signature_key)
 
     def _default_output_shapes(self) -> list[Shape | None]:
-        try:
+        # The file's default shapes may be open or unworkable, until an input is resized.
+        with contextlib.suppress(ValueError, StateError):
             self._main.execution.prepare()
-        except (ValueError, StateError):
-            pass  # The file's default shapes are open or unworkable, until an input is resized.
         return self._main.output_shapes()
 
     def _plan(self) -> None:
@@ -331,7 +333,7 @@ class SignatureRunner:
 
     def __init__(self, interpreter: Interpreter, signature_key: str) -> None:
         self._main = interpreter._main
-        self._entry = _Entry(self._main.program, signature_key, self._main)
+        self._entry = _Entry(self._main.program, signature_key, self._main.execution)
         self._ports = self._entry.ports
         self._output_shapes = self._entry.output_shapes()
 

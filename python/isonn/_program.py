@@ -117,7 +117,7 @@ class Ports:
 
 
 def _names(ports: Sequence[TensorInfo], aliases: Sequence[str | None]) -> list[str]:
-    return [(aliases and aliases[index]) or port.name for index, port in enumerate(ports)]
+    return [(aliases[index] if aliases else None) or port.name for index, port in enumerate(ports)]
 
 
 def _open_shape(execution: _native.Execution, index: int, default: Shape | None) -> Shape | None:
