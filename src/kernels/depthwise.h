@@ -37,6 +37,9 @@ typedef struct isn_depthwise_q8_params {
     size_t taps;                    /* of each phase */
     size_t last_bands[2];           /* that a phase's taps read, from the output's first */
     const uint32_t *tap_offsets;    /* [phase][tap], in bytes from the output's first vector */
+    /* The window is 3x3 and undilated, both strides are 1 or both 2, and there are 3 or 6 taps. A
+     * tier may then do without staging, and use a line of input and one of output as scratch. */
+    bool sweeps;
     uint8_t input_flip, padding;
     isn_requant requant;
 } isn_depthwise_q8_params;

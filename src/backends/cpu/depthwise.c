@@ -202,6 +202,10 @@ static const uint32_t *tap_offsets(isn_lowering *lowering, const isn_depthwise_q
     return offsets;
 }
 
+static bool is_dense_3(isn_axis axis) {
+    return axis.kernel == 3 && axis.dilation == 1 && axis.stride <= 2;
+}
+
 static isonn_status lower_bytes(isn_lowering *lowering, const isn_layer *layer,
                                 isn_depthwise_layout layout) {
     const isn_dot_kernels *dots = lowering->cpu->dots;
@@ -223,6 +227,12 @@ static isonn_status lower_bytes(isn_lowering *lowering, const isn_layer *layer,
                                isn_cpu_constant(lowering, packed->data, packed->bytes),
                                layer->output),
                      .scratch_bytes = choose_tile(&params)};
+    params.sweeps = is_dense_3(layer->height) && is_dense_3(layer->width) &&
+                    layer->height.stride == layer->width.stride && packed->taps <= 6;
+    if (params.sweeps)
+        step.scratch_bytes =
+            ISN_MAX(step.scratch_bytes,
+                    ((size_t)layer->width.input + (size_t)layer->width.output) * layout.channels);
     params.tap_offsets = tap_offsets(lowering, &params, &plan);
     if (!params.tap_offsets)
         return ISONN_ERROR_MEMORY;

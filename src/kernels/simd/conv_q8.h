@@ -4,6 +4,7 @@
 
 #include "kernels/simd/conv_tiles.h"
 #include "kernels/simd/patches.h"
+#include "kernels/simd/requantize_registers.h"
 #include "kernels/simd/requantize_tile.h"
 
 /* Staged patches times one panel, into rows of PANEL_CHANNELS sums. */
@@ -14,6 +15,7 @@ typedef struct panel_product {
     const int32_t *patch_sums, *weight_offsets; /* NULL without weight zero points */
     isn_spills spills;                          /* `starts` is at the panel's first vector */
     int32_t *sums;
+    direct_output direct; /* used in place of `sums` if it has an output */
 } panel_product;
 
 ALWAYS_INLINE void add_spills(const isn_spills *spills, const uint8_t *patches[ISN_TILE_ROWS],
@@ -78,6 +80,10 @@ ALWAYS_INLINE void multiply_q8_tile(const panel_product *product, size_t first_r
                     sums[row][v],
                     multiply_wrapping(patch_sum, load_i32(product->weight_offsets + v * LANES)));
         }
+    }
+    if (can_output_directly(rows, vectors) && product->direct.output) {
+        output_directly(&product->direct, first_row, sums, rows, vectors);
+        return;
     }
     int32_t *target = product->sums + first_row * PANEL_CHANNELS;
     UNROLLED
@@ -159,16 +165,19 @@ static void dequantize_tile(const isn_dequant *dequant, const isn_row_scale *sca
     }
 }
 
+ALWAYS_INLINE size_t first_output(const isn_conv_layout *layout, const conv_tile *tile,
+                                  size_t channel) {
+    return tile->pixel * layout->output_stride + tile->group * layout->group_stride + channel;
+}
+
 static void finish_panel(const isn_conv_q8_params *conv, const isn_call *call,
                          const conv_tile *tile, const int8_t *panel, size_t channel,
                          size_t channels) {
     const isn_conv_layout *layout = &conv->layout;
     const size_t element = conv->result == ISN_CONV_REQUANTIZED ? 1 : sizeof(int32_t);
     const size_t padded = tile->group * layout->padded_channels + channel;
-    const size_t first =
-        tile->pixel * layout->output_stride + tile->group * layout->group_stride + channel;
     const sum_tile sums = {call->scratch, PANEL_CHANNELS, tile->pixels,
-                           (uint8_t *)call->buffers[2] + first * element,
+                           (uint8_t *)call->buffers[2] + first_output(layout, tile, channel) * element,
                            layout->output_stride * element};
     if (conv->result == ISN_CONV_REQUANTIZED)
         requantize_tile(&conv->requant, padded / LANES, channels, &sums);
@@ -195,8 +204,8 @@ NEVER_INLINE size_t multiply_lone_pixel(const isn_conv_q8_params *conv, const is
                                         const conv_tile *tile, panel_product product) {
     const isn_conv_layout *layout = &conv->layout;
     const size_t group_start = tile->group * layout->padded_channels;
-    uint8_t *output = (uint8_t *)call->buffers[2] + tile->pixel * layout->output_stride +
-                      tile->group * layout->group_stride;
+    uint8_t *output = (uint8_t *)call->buffers[2] + first_output(layout, tile, 0);
+    product.direct.output = NULL;
     size_t channel = tile->channel;
     while (tile->channel_end - channel >= PANEL_CHANNELS) {
         const size_t panels =
@@ -236,12 +245,19 @@ NEVER_INLINE int conv_q8_body(const void *params, const isn_call *call) {
         for (size_t channel = tile.channel; channel < tile.channel_end; channel += PANEL_CHANNELS) {
             const size_t channels = min_size(tile.channel_end - channel, PANEL_CHANNELS);
             const size_t vectors = (channels + LANES - 1) / LANES;
-            select_panel(conv, call, tile.group * layout->padded_channels + channel, &product);
+            const size_t padded = tile.group * layout->padded_channels + channel;
+            select_panel(conv, call, padded, &product);
+            product.direct.output = NULL;
+            if (conv->result == ISN_CONV_REQUANTIZED && can_output_directly(split.size, vectors))
+                aim_directly(&conv->requant, padded / LANES, channels,
+                             (uint8_t *)call->buffers[2] + first_output(layout, &tile, channel),
+                             layout->output_stride, &product.direct);
             if (split.larger > 0)
                 multiply_q8_tiles(&product, 0, split.larger, split.size + 1, vectors);
             multiply_q8_tiles(&product, split.larger * (split.size + 1), split.tiles - split.larger,
                               split.size, vectors);
-            finish_panel(conv, call, &tile, product.panel, channel, channels);
+            if (!product.direct.output)
+                finish_panel(conv, call, &tile, product.panel, channel, channels);
         }
     }
     return ISN_KERNEL_OK;

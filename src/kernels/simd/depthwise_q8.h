@@ -3,16 +3,14 @@
 #define ISN_KERNELS_SIMD_DEPTHWISE_Q8_H
 
 #include "kernels/simd/depthwise_lines.h"
+#include "kernels/simd/interleave.h"
 #include "kernels/simd/requantize.h"
+#if defined(HAS_DEPTHWISE_SWEEP)
+#include "kernels/simd/depthwise_sweep.h"
+#endif
 
 #define STAGED_VECTORS (ISN_DEPTHWISE_STAGED_CHANNELS / LANES)
 #define DEPTHWISE_PIXELS 8 /* summed at once */
-
-/* A tier may do interleave_inputs() for this many neighbouring vectors at once. */
-#if !defined(INTERLEAVED_VECTORS)
-#define INTERLEAVED_VECTORS 1
-#define interleave_vectors(sources, offset, flip, vectors) (void)0
-#endif
 
 typedef struct depthwise_tile {
     const uint8_t *input; /* the tile's first channel, in its image's first pixel */
@@ -32,18 +30,11 @@ typedef struct band_lines {
 ALWAYS_INLINE void stage_columns(band_lines lines, size_t count, uint8_t flip, uint8_t *target,
                                  size_t plane_bytes, size_t vectors) {
     for (size_t i = 0; i < count; i++, target += VECTOR_BYTES) {
-        const size_t together = vectors < INTERLEAVED_VECTORS ? 1 : INTERLEAVED_VECTORS;
+        vi32 staged[STAGED_VECTORS];
+        interleave_several(lines.sources, 0, flip, staged, vectors);
         UNROLLED
-        for (size_t v = 0; v < vectors; v += together) {
-            vi32 staged[INTERLEAVED_VECTORS];
-            if (together == 1)
-                staged[0] = interleave_inputs(lines.sources, v * LANES, flip);
-            else
-                interleave_vectors(lines.sources, v * LANES, flip, staged);
-            UNROLLED
-            for (size_t j = 0; j < together; j++)
-                store_i32(target + (v + j) * plane_bytes, staged[j]);
-        }
+        for (size_t v = 0; v < vectors; v++)
+            store_i32(target + v * plane_bytes, staged[v]);
         UNROLLED
         for (size_t line = 0; line < DOT_DEPTH; line++)
             lines.sources[line] += i + 1 < count ? lines.steps[line] : 0;
@@ -54,7 +45,13 @@ ALWAYS_INLINE void stage_columns(band_lines lines, size_t count, uint8_t flip, u
  * except at the end of the input. */
 static void stage_partial_columns(band_lines lines, size_t count, uint8_t flip, uint8_t *target,
                                   size_t channels, const uint8_t *input_end) {
-    for (size_t i = 0; i < count; i++) {
+    size_t safe = count;
+    for (size_t line = 0; line < DOT_DEPTH; line++)
+        while (safe > 0 && lines.steps[line] &&
+               input_end - (lines.sources[line] + (safe - 1) * lines.steps[line]) < LANES)
+            safe--;
+    stage_columns(lines, safe, flip, target, 0, 1);
+    for (size_t i = safe; i < count; i++) {
         uint8_t copies[DOT_DEPTH][LANES] = {{0}};
         const uint8_t *sources[DOT_DEPTH];
         UNROLLED
@@ -253,6 +250,10 @@ NEVER_INLINE int depthwise_q8_body(const void *params, const isn_call *call) {
     line_run run;
     for (size_t row = call->begin;
          next_lines(layout, &row, call->end, depthwise->tile_height, &run);) {
+#if defined(HAS_DEPTHWISE_SWEEP)
+        if (depthwise->sweeps)
+            run.channel = sweep_run(depthwise, call, &run);
+#endif
         const uint8_t *image = (const uint8_t *)call->buffers[0] + run.batch * image_bytes;
         const size_t line = run.batch * (size_t)layout->height.output + run.y;
         tile.y = run.y;

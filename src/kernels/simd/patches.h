@@ -79,20 +79,6 @@ ALWAYS_INLINE void stage_patch(stager stage, const isn_patches *patches, const p
     }
 }
 
-ALWAYS_INLINE void stage_lines(uint8_t flip, const uint8_t *source, size_t line_step, int32_t lines,
-                               size_t run_bytes, bool is_short, uint8_t *target) {
-    const size_t growth = VECTOR_BYTES / STEP_BYTES;
-#pragma GCC unroll 3
-    for (int32_t y = 0; y < lines; y++, target += run_bytes * growth) {
-        size_t done = 0;
-        do {
-            store_i32(target + done * growth,
-                      load_inputs(source + (size_t)y * line_step + done, flip));
-            done += STEP_BYTES;
-        } while (!is_short && done < run_bytes);
-    }
-}
-
 /* Stages the pixels from run->x on while their patches are whole lines that touch no edge, as
  * nearly all do. Returns how many that was. */
 ALWAYS_INLINE size_t stage_inner_patches(stager stage, const isn_patches *patches,
@@ -120,16 +106,96 @@ ALWAYS_INLINE size_t stage_inner_patches(stager stage, const isn_patches *patche
     size_t count = limit;
     while (count > 0 && (count - 1) * pixel_step + reach > available)
         count--;
-    /* The first layer of most networks has three lines that each fit a vector. */
-    if (lines == 3 && run_bytes <= STEP_BYTES)
-        for (size_t i = 0; i < count; i++)
-            stage_lines(stage.flip, source + i * pixel_step, line_step, 3, run_bytes, true,
-                        target + i * staged_bytes);
-    else
-        for (size_t i = 0; i < count; i++)
-            stage_lines(stage.flip, source + i * pixel_step, line_step, lines, run_bytes, false,
-                        target + i * staged_bytes);
+    const size_t growth = VECTOR_BYTES / STEP_BYTES;
+    for (size_t i = 0; i < count; i++, source += i < count ? pixel_step : 0, target += staged_bytes)
+        for (size_t y = 0; y < (size_t)lines; y++)
+            for (size_t done = 0; done < run_bytes; done += STEP_BYTES)
+                store_i32(target + (y * run_bytes + done) * growth,
+                          load_inputs(source + y * line_step + done, stage.flip));
     return count;
+}
+
+#define STRIP_BYTES 4096
+#define LONGEST_SHORT_RUN 64
+
+/* Whether each line of a patch is one short run of the input, as in a network's first layer. */
+ALWAYS_INLINE bool has_short_runs(const isn_patches *patches) {
+    return patches->pixel_bytes * (size_t)patches->width.dilation == patches->tap_bytes &&
+           (size_t)patches->width.kernel * patches->tap_bytes * (VECTOR_BYTES / STEP_BYTES) <=
+               LONGEST_SHORT_RUN &&
+           patches->width.stride <= patches->width.kernel + 1 && patches->depth.kernel == 1 &&
+           patches->height.kernel <= STRIP_BYTES / (4 * LONGEST_SHORT_RUN);
+}
+
+typedef struct strip_copy {
+    const uint8_t *strip;
+    size_t line_bytes, lines, run_bytes, pixel_step, pixels, staged_bytes;
+} strip_copy;
+
+/* Copies `size` bytes for each run, of which the next run overwrites the excess. */
+ALWAYS_INLINE void copy_short_runs(strip_copy copy, uint8_t *target, size_t size) {
+    const uint8_t *source = copy.strip;
+    const uint8_t *end = source + copy.pixels * copy.pixel_step;
+    if (copy.lines == 3) {
+        for (; source < end; source += copy.pixel_step, target += copy.staged_bytes) {
+            UNROLLED
+            for (size_t y = 0; y < 3; y++)
+                memcpy(target + y * copy.run_bytes, source + y * copy.line_bytes, size);
+        }
+        return;
+    }
+    for (; source < end; source += copy.pixel_step, target += copy.staged_bytes)
+        for (size_t y = 0; y < copy.lines; y++)
+            memcpy(target + y * copy.run_bytes, source + y * copy.line_bytes, size);
+}
+
+/* Stages the lines under a run of pixels once, with their padding, so that cutting patches from
+ * them meets no edge. Returns how many pixels that did. */
+NEVER_INLINE size_t stage_short_patches(stager stage, const isn_patches *patches,
+                                        const pixel_run *run, uint8_t *target,
+                                        size_t staged_bytes) {
+    uint8_t strip[STRIP_BYTES] __attribute__((aligned(64)));
+    const isn_axis width = patches->width;
+    const size_t pixel_bytes = patches->pixel_bytes;
+    const size_t staged_pixel = pixel_bytes * (VECTOR_BYTES / STEP_BYTES);
+    strip_copy copy = {.strip = strip,
+                       .lines = (size_t)patches->height.kernel,
+                       .run_bytes = (size_t)width.kernel * staged_pixel,
+                       .pixel_step = (size_t)width.stride * staged_pixel,
+                       .pixels = (size_t)(run->x_end - run->x),
+                       .staged_bytes = staged_bytes};
+    const size_t slack = 2 * LONGEST_SHORT_RUN;
+    while (((copy.pixels - 1) * copy.pixel_step + copy.run_bytes) * copy.lines + slack >
+           STRIP_BYTES)
+        copy.pixels = (copy.pixels + 1) / 2;
+    isn_axis span = width;
+    span.kernel += (int32_t)(copy.pixels - 1) * width.stride;
+    copy.line_bytes = (size_t)span.kernel * staged_pixel;
+
+    const isn_tap_span x = isn_taps_inside(&span, run->x);
+    stage_padding(stage, strip, copy.lines * (size_t)span.kernel * pixel_bytes + DOT_DEPTH);
+    for (int32_t y = run->y.begin; y < run->y.end && x.begin < x.end && run->z.begin < run->z.end;
+         y++) {
+        const size_t line = (size_t)run->z.origin * (size_t)patches->height.input +
+                            (size_t)(run->y.origin + y * patches->height.dilation);
+        const size_t pixel = line * (size_t)width.input + (size_t)(x.origin + x.begin);
+        uint8_t *end = stage_run(stage,
+                                 strip + (size_t)y * copy.line_bytes + (size_t)x.begin * staged_pixel,
+                                 run->image + pixel * pixel_bytes,
+                                 (size_t)(x.end - x.begin) * pixel_bytes);
+        stage_padding(stage, end, STEP_BYTES);
+    }
+    if (copy.run_bytes <= 4)
+        copy_short_runs(copy, target, 4);
+    else if (copy.run_bytes <= 16)
+        copy_short_runs(copy, target, 16);
+    else if (copy.run_bytes <= 32)
+        copy_short_runs(copy, target, 32);
+    else if (copy.run_bytes <= 48)
+        copy_short_runs(copy, target, 48);
+    else
+        copy_short_runs(copy, target, LONGEST_SHORT_RUN);
+    return copy.pixels;
 }
 
 /* `input` points at the group's first channel. */
@@ -146,6 +212,7 @@ ALWAYS_INLINE void stage_patches(stager stage, const isn_patches *patches, const
         return;
     }
     const isn_patches local = *patches;
+    const bool is_short = has_short_runs(patches);
     const size_t image_bytes = (size_t)local.depth.input * (size_t)local.height.input *
                                (size_t)local.width.input * local.pixel_bytes;
     for (size_t done = 0; done < count;) {
@@ -159,7 +226,8 @@ ALWAYS_INLINE void stage_patches(stager stage, const isn_patches *patches, const
         run.x_end = (int32_t)min_size((size_t)local.width.output, (size_t)run.x + count - done);
         while (run.x < run.x_end) {
             uint8_t *row = target + done * staged_bytes;
-            size_t staged = stage_inner_patches(stage, &local, &run, row, staged_bytes);
+            size_t staged = is_short ? stage_short_patches(stage, patches, &run, row, staged_bytes)
+                                     : stage_inner_patches(stage, &local, &run, row, staged_bytes);
             if (staged == 0) {
                 stage_patch(stage, &local, &run, row);
                 staged = 1;

@@ -53,10 +53,18 @@ ALWAYS_INLINE vi32 rescale(vi32 sums, const requant_block *block, isn_requant_fo
 #endif
 }
 
-ALWAYS_INLINE vi8 to_output_bytes(const vi32 values[4], isn_output_range range) {
-    const vi8 bytes = narrow(values, range.zero_point);
+/* Converters fold most activations into the output's scale, which leaves nothing to clamp. */
+ALWAYS_INLINE bool is_whole_int8(isn_output_range range) {
+    return range.min == INT8_MIN && range.max == INT8_MAX && range.flip == 0;
+}
+
+ALWAYS_INLINE vi8 fit_range(vi8 bytes, isn_output_range range) {
     return min_i8(max_i8(bytes, splat_i8(range.min)), splat_i8(range.max)) ^
            splat_i8((int8_t)range.flip);
+}
+
+ALWAYS_INLINE vi8 to_output_bytes(const vi32 values[4], isn_output_range range) {
+    return fit_range(narrow(values, range.zero_point), range);
 }
 
 /* Stores the first `channels` bytes of the first `count` quarters, `stride` bytes apart. */
@@ -66,10 +74,14 @@ ALWAYS_INLINE void store_pixels(uint8_t *target, size_t stride, vi8 bytes, size_
         store_quarters(target, stride, bytes, count);
         return;
     }
+#if defined(HAS_BYTE_MASKS)
+    store_short_quarters(target, stride, bytes, count, channels);
+#else
     uint8_t quarters[VECTOR_BYTES];
     store_i32(quarters, (vi32)bytes);
     for (size_t i = 0; i < count; i++)
         copy_few(target + i * stride, quarters + i * LANES, channels % LANES);
+#endif
 }
 
 /* Runs `call` with `constant_form` a compile-time constant equal to `form`. */

@@ -8,6 +8,8 @@
 #define DOT_INPUT_IS_SIGNED false
 #define HAS_SPLIT_REQUANT 1
 #define INTERLEAVED_VECTORS 2
+#define HAS_DEPTHWISE_SWEEP
+#define HAS_BYTE_MASKS
 
 #include "kernels/simd/vector.h"
 
@@ -109,6 +111,19 @@ ALWAYS_INLINE void store_quarters(uint8_t *target, size_t stride, vi8 bytes, siz
     for (size_t i = 0; i < 4; i++)
         if (i < count)
             _mm_storeu_si128((__m128i *)(target + i * stride), quarters[i]);
+}
+
+/* The same, of each quarter's first `width` bytes. */
+ALWAYS_INLINE void store_short_quarters(uint8_t *target, size_t stride, vi8 bytes, size_t count,
+                                        size_t width) {
+    const __m512i all = (__m512i)bytes;
+    const __m128i quarters[4] = {_mm512_castsi512_si128(all), _mm512_extracti32x4_epi32(all, 1),
+                                 _mm512_extracti32x4_epi32(all, 2),
+                                 _mm512_extracti32x4_epi32(all, 3)};
+    UNROLLED
+    for (size_t i = 0; i < 4; i++)
+        if (i < count)
+            _mm_mask_storeu_epi8(target + i * stride, first_lanes(width), quarters[i]);
 }
 
 /* Read as 128 words, the table gives a pair of entries for the index's upper seven bits. */
