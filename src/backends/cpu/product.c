@@ -11,6 +11,7 @@ enum {
     LARGE_TILE_BYTES = 160 * 1024,
     FEWEST_TILE_PIXELS = 2 * ISN_TILE_ROWS,
     MOST_TILE_PIXELS = 17 * ISN_TILE_ROWS,
+    MOST_SMALL_TILE_PIXELS = 64 * ISN_TILE_ROWS,
     MOST_FLOAT_TILE_PIXELS = 34 * ISN_TILE_ROWS
 };
 
@@ -44,8 +45,10 @@ static isn_conv_layout lay_out(const isn_lowering *lowering, const isn_layer *la
     const bool is_small =
         work.depth * (is_float ? sizeof(float) : 1) <= SMALL_WEIGHT_BYTES / layer->view.channels;
     const size_t fitting = (is_small ? SMALL_TILE_BYTES : LARGE_TILE_BYTES) / patch_bytes;
-    work.most_pixels = (size_t)isn_clamp_i64((int64_t)fitting, FEWEST_TILE_PIXELS,
-                                             is_float ? MOST_FLOAT_TILE_PIXELS : MOST_TILE_PIXELS);
+    const int64_t most = is_float                                 ? MOST_FLOAT_TILE_PIXELS
+                         : is_small && layer->view.channels <= 32 ? MOST_SMALL_TILE_PIXELS
+                                                                  : MOST_TILE_PIXELS;
+    work.most_pixels = (size_t)isn_clamp_i64((int64_t)fitting, FEWEST_TILE_PIXELS, most);
     work.pixels = isn_layer_pixels(layer);
     work.part_multiple = vectors->lanes * vectors->panel_vectors;
     isn_conv_layout layout = isn_tile_product(lowering, layer, work, step);

@@ -5,7 +5,9 @@ enum {
     OUTPUT_PRODUCTS = 8,
     FETCH_PIXELS = 3,
     /* With this many tiles for each thread, a short last one hardly unbalances them. */
-    PLENTY_OF_TILES = 8
+    PLENTY_OF_TILES = 8,
+    /* The most pixels that a tier multiplies at once by a narrow panel. */
+    FOLDED_ROWS = 4 * ISN_TILE_ROWS
 };
 
 /* Threads split whichever of the pixels and the channels there are more of, since each must read
@@ -35,7 +37,8 @@ isn_conv_layout isn_tile_product(const isn_lowering *lowering, const isn_layer *
     const size_t tiles = isn_round_up(isn_divide_up(layout.pixels, work.most_pixels), sharers);
     layout.tile_pixels = isn_divide_up(layout.pixels, tiles);
     if (tiles >= PLENTY_OF_TILES * sharers)
-        layout.tile_pixels = isn_round_up(layout.tile_pixels, ISN_TILE_ROWS);
+        layout.tile_pixels = isn_round_up(
+            layout.tile_pixels, layout.tile_pixels > 2 * FOLDED_ROWS ? FOLDED_ROWS : ISN_TILE_ROWS);
     layout.part_rows = isn_round_up(layout.pixels, layout.tile_pixels);
     step->rows = groups * layout.parts_per_group * layout.part_rows;
     step->grain =

@@ -115,6 +115,72 @@ NEVER_INLINE void multiply_f32_tiles(float_product *product, size_t row, size_t 
                        multiply_f32_rows(product, row, end, constant_rows, constant_vectors))
 }
 
+#if defined(HAS_FOLDED_TILES)
+#define FOLDED_ROWS (2 * TILE_ROWS)
+
+/* A narrow panel would leave most registers idle, so this tile has twice the rows. Those of its
+ * second half lie `distance` floats after those of the first. */
+ALWAYS_INLINE void multiply_f32_folded(const float_product *product, size_t first_row,
+                                       size_t distance, size_t vectors) {
+    vf32 sums[2][ISN_TILE_ROWS][PANEL_VECTORS];
+    const float *inputs[ISN_TILE_ROWS];
+    UNROLLED
+    for (size_t row = 0; row < TILE_ROWS; row++) {
+        inputs[row] = product->rows[first_row + row];
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++)
+            sums[0][row][v] = sums[1][row][v] = load_f32(product->panel + v * LANES);
+    }
+    const float *packed = product->panel + vectors * LANES;
+    size_t run = 0;
+    do {
+        size_t k = product->run_offsets[run];
+        const size_t end = k + product->run_length;
+        do {
+            UNROLLED
+            for (size_t half = 0; half < 2; half++) {
+                const size_t at = half ? opaque_size(k + distance) : k;
+                UNROLLED
+                for (size_t row = 0; row < TILE_ROWS; row++) {
+                    const vf32 input = splat_f32(inputs[row][at]);
+                    vf32 *own = sums[half][row];
+                    UNROLLED
+                    for (size_t v = 0; v < vectors; v++)
+                        own[v] = multiply_add(input, load_f32(packed + v * LANES), own[v]);
+                }
+            }
+            packed += vectors * LANES;
+        } while (++k < end);
+    } while (++run < product->run_count);
+    store_f32_tile(product, first_row, sums[0], TILE_ROWS, vectors);
+    store_f32_tile(product, first_row + TILE_ROWS, sums[1], TILE_ROWS, vectors);
+}
+
+/* Does all but fewer than FOLDED_ROWS rows, and returns how many that was. */
+NEVER_INLINE size_t multiply_f32_narrow(float_product *product, size_t rows, size_t vectors) {
+    size_t row = 0;
+    while (rows - row >= FOLDED_ROWS) {
+        const float *const *starts = product->rows + row;
+        const size_t distance = (size_t)(starts[TILE_ROWS] - starts[0]);
+        bool is_even = true;
+        UNROLLED
+        for (size_t i = 1; i < TILE_ROWS; i++)
+            is_even &= (size_t)(starts[TILE_ROWS + i] - starts[i]) == distance;
+        if (!is_even) {
+            multiply_f32_tiles(product, row, 1, TILE_ROWS, vectors);
+            row += TILE_ROWS;
+            continue;
+        }
+        if (vectors == 1)
+            multiply_f32_folded(product, row, distance, 1);
+        else
+            multiply_f32_folded(product, row, distance, 2);
+        row += FOLDED_ROWS;
+    }
+    return row;
+}
+#endif
+
 /* `rows` rows times the panels that hold `channels` channels. `product` describes the first. */
 static void multiply_f32(float_product product, size_t rows, size_t channels) {
     const even_tiles split = split_evenly(rows, TILE_ROWS);
@@ -130,10 +196,17 @@ static void multiply_f32(float_product product, size_t rows, size_t channels) {
         product.channels = min_size(channels, PANEL_CHANNELS);
         product.prefetch = (uintptr_t)product.panel + panel_floats * sizeof(float);
         const size_t vectors = (product.channels + LANES - 1) / LANES;
-        if (split.larger > 0)
-            multiply_f32_tiles(&product, 0, split.larger, split.size + 1, vectors);
-        multiply_f32_tiles(&product, split.larger * (split.size + 1), split.tiles - split.larger,
-                           split.size, vectors);
+        size_t row = 0;
+#if defined(HAS_FOLDED_TILES)
+        if (vectors <= 2 && product.rows)
+            row = multiply_f32_narrow(&product, rows, vectors);
+#endif
+        const even_tiles rest = row == 0 ? split : split_evenly(rows - row, TILE_ROWS);
+        if (rest.larger > 0)
+            multiply_f32_tiles(&product, row, rest.larger, rest.size + 1, vectors);
+        if (rest.tiles > 0)
+            multiply_f32_tiles(&product, row + rest.larger * (rest.size + 1),
+                               rest.tiles - rest.larger, rest.size, vectors);
         channels -= product.channels;
         if (channels == 0)
             return;

@@ -2,110 +2,8 @@
 #ifndef ISN_KERNELS_SIMD_CONV_Q8_H
 #define ISN_KERNELS_SIMD_CONV_Q8_H
 
-#include "kernels/simd/conv_tiles.h"
-#include "kernels/simd/patches.h"
-#include "kernels/simd/requantize_registers.h"
+#include "kernels/simd/multiply_q8.h"
 #include "kernels/simd/requantize_tile.h"
-
-/* Staged patches times one panel, into rows of PANEL_CHANNELS sums. */
-typedef struct panel_product {
-    const uint8_t *patches;
-    size_t staged_bytes, steps;
-    const int8_t *panel;
-    const int32_t *patch_sums, *weight_offsets; /* NULL without weight zero points */
-    isn_spills spills;                          /* `starts` is at the panel's first vector */
-    int32_t *sums;
-    direct_output direct; /* used in place of `sums` if it has an output */
-} panel_product;
-
-ALWAYS_INLINE void add_spills(const isn_spills *spills, const uint8_t *patches[ISN_TILE_ROWS],
-                              vi32 sums[ISN_TILE_ROWS][PANEL_VECTORS], size_t rows,
-                              size_t vectors) {
-    UNROLLED
-    for (size_t v = 0; v < vectors; v++) {
-        for (size_t i = spills->starts[v]; i < spills->starts[v + 1]; i++) {
-            const vi32 weights = load_weights(spills->weights + i * ISN_SPILL_BYTES);
-            UNROLLED
-            for (size_t row = 0; row < rows; row++)
-                sums[row][v] =
-                    dot(sums[row][v], splat_word(patches[row] + spills->offsets[i]), weights);
-        }
-    }
-}
-
-ALWAYS_INLINE void multiply_q8_tile(const panel_product *product, size_t first_row, size_t rows,
-                                    size_t vectors) {
-    vi32 sums[ISN_TILE_ROWS][PANEL_VECTORS];
-    const uint8_t *patches[ISN_TILE_ROWS];
-    UNROLLED
-    for (size_t row = 0; row < rows; row++) {
-        patches[row] = product->patches + (first_row + row) * product->staged_bytes;
-        UNROLLED
-        for (size_t v = 0; v < vectors; v++)
-            sums[row][v] = load_i32(product->panel + v * VECTOR_BYTES);
-    }
-    const int8_t *packed = product->panel + vectors * VECTOR_BYTES;
-    const size_t end = product->steps * sizeof(int32_t);
-#if defined(HAS_DOT_TILE_LOOP)
-    dot_tile(sums, patches, end, packed, rows, vectors);
-#else
-    size_t offset = 0;
-    do {
-        vi32 weights[PANEL_VECTORS];
-        UNROLLED
-        for (size_t v = 0; v < vectors; v++)
-            weights[v] = load_weights(packed + v * STEP_BYTES);
-        UNROLLED
-        for (size_t row = 0; row < rows; row++) {
-            const vi32 inputs = splat_word(patches[row] + offset);
-            UNROLLED
-            for (size_t v = 0; v < vectors; v++)
-                sums[row][v] = dot(sums[row][v], inputs, weights[v]);
-        }
-        packed += vectors * STEP_BYTES;
-        offset += sizeof(int32_t);
-    } while (offset < end);
-#endif
-#if defined(DOT_HAS_SPILLS)
-    if (product->spills.starts)
-        add_spills(&product->spills, patches, sums, rows, vectors);
-#endif
-    if (product->weight_offsets) {
-        UNROLLED
-        for (size_t row = 0; row < rows; row++) {
-            const vi32 patch_sum = splat_i32(product->patch_sums[first_row + row]);
-            UNROLLED
-            for (size_t v = 0; v < vectors; v++)
-                sums[row][v] = add_wrapping(
-                    sums[row][v],
-                    multiply_wrapping(patch_sum, load_i32(product->weight_offsets + v * LANES)));
-        }
-    }
-    if (can_output_directly(rows, vectors) && product->direct.output) {
-        output_directly(&product->direct, first_row, sums, rows, vectors);
-        return;
-    }
-    int32_t *target = product->sums + first_row * PANEL_CHANNELS;
-    UNROLLED
-    for (size_t row = 0; row < rows; row++) {
-        UNROLLED
-        for (size_t v = 0; v < vectors; v++)
-            store_i32(target + row * PANEL_CHANNELS + v * LANES, sums[row][v]);
-    }
-}
-
-ALWAYS_INLINE void multiply_q8_rows(const panel_product *product, size_t row, size_t end,
-                                    size_t rows, size_t vectors) {
-    for (; row < end; row += rows)
-        multiply_q8_tile(product, row, rows, vectors);
-}
-
-NEVER_INLINE void multiply_q8_tiles(const panel_product *product, size_t row, size_t tiles,
-                                    size_t rows, size_t vectors) {
-    const size_t end = row + tiles * rows;
-    WITH_CONSTANT_TILE(rows, vectors,
-                       multiply_q8_rows(product, row, end, constant_rows, constant_vectors))
-}
 
 NEVER_INLINE void stage_q8_patches(const isn_conv_q8_params *conv, const isn_call *call,
                                    const conv_tile *tile, uint8_t *staged) {
@@ -252,10 +150,7 @@ NEVER_INLINE int conv_q8_body(const void *params, const isn_call *call) {
                 aim_directly(&conv->requant, padded / LANES, channels,
                              (uint8_t *)call->buffers[2] + first_output(layout, &tile, channel),
                              layout->output_stride, &product.direct);
-            if (split.larger > 0)
-                multiply_q8_tiles(&product, 0, split.larger, split.size + 1, vectors);
-            multiply_q8_tiles(&product, split.larger * (split.size + 1), split.tiles - split.larger,
-                              split.size, vectors);
+            multiply_q8(&product, tile.pixels, split, vectors);
             if (!product.direct.output)
                 finish_panel(conv, call, &tile, product.panel, channel, channels);
         }

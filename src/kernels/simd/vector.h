@@ -35,6 +35,12 @@ ALWAYS_INLINE size_t min_size(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+/* Keeps the compiler from folding a sum into each address that uses it, which takes registers. */
+ALWAYS_INLINE size_t opaque_size(size_t value) {
+    __asm__("" : "+r"(value));
+    return value;
+}
+
 ALWAYS_INLINE vf32 load_f32(const void *source) {
     vf32 value;
     memcpy(&value, source, sizeof value);

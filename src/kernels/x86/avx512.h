@@ -10,6 +10,7 @@
 #define INTERLEAVED_VECTORS 2
 #define HAS_DEPTHWISE_SWEEP
 #define HAS_BYTE_MASKS
+#define HAS_FOLDED_TILES
 
 #include "kernels/simd/vector.h"
 
@@ -113,7 +114,13 @@ ALWAYS_INLINE void store_quarters(uint8_t *target, size_t stride, vi8 bytes, siz
             _mm_storeu_si128((__m128i *)(target + i * stride), quarters[i]);
 }
 
-/* The same, of each quarter's first `width` bytes. */
+/* As the two above, for the first `width` bytes of each part. */
+ALWAYS_INLINE void store_short_halves(uint8_t *first, uint8_t *second, vi8 bytes, size_t width) {
+    const __mmask32 mask = (__mmask32)((UINT64_C(1) << width) - 1);
+    _mm256_mask_storeu_epi8(first, mask, _mm512_castsi512_si256((__m512i)bytes));
+    _mm256_mask_storeu_epi8(second, mask, _mm512_extracti64x4_epi64((__m512i)bytes, 1));
+}
+
 ALWAYS_INLINE void store_short_quarters(uint8_t *target, size_t stride, vi8 bytes, size_t count,
                                         size_t width) {
     const __m512i all = (__m512i)bytes;
