@@ -17,6 +17,7 @@ typedef struct isn_backend_options {
     isn_evaluator *evaluate; /* the reference, for building tables */
     int threads;             /* that will share each step's rows */
     const char *isa;         /* the highest CPU tier allowed, or NULL */
+    size_t cache_bytes;      /* of a core's second level; 0 for a typical size */
     const char *device;      /* or NULL */
     void *device_queue;      /* or NULL */
     bool allow_float16;

@@ -105,8 +105,10 @@ static void run_schedule(test_layer *layer, isn_schedule *schedule, const char *
 /* Returns false if the tier leaves one of the layer's nodes to the reference. */
 static bool check_tier(test_layer *layer, const char *tier) {
     isn_graph *graph = layer->graph;
-    const isn_backend_options options = {
-        .evaluate = isn_reference_evaluate, .threads = layer_int(layer, 1, 4), .isa = tier};
+    const isn_backend_options options = {.evaluate = isn_reference_evaluate,
+                                         .threads = layer_int(layer, 1, 4),
+                                         .isa = tier,
+                                         .cache_bytes = layer->seed % 4 == 0 ? 0 : 1024};
     isn_backend *backend;
     assert_ok(isn_cpu_backend_create(&options, &backend));
     const isn_node **nodes = ISN_REGION_NEW(&graph->region, const isn_node *, graph->node_count);
@@ -152,7 +154,8 @@ int main(int argc, char **argv) {
     for (size_t tier = 0; isn_cpu_tier_name(tier); tier++)
         print_message("tier %s is tested; any tier not listed is skipped\n",
                       isn_cpu_tier_name(tier));
-    const test_layer_kind *const groups[] = {weighted_layer_kinds, plain_layer_kinds};
+    const test_layer_kind *const groups[] = {weighted_layer_kinds, mobile_layer_kinds,
+                                             plain_layer_kinds};
     struct CMUnitTest tests[MOST_KINDS];
     size_t count = 0;
     for (size_t group = 0; group < ISN_COUNT_OF(groups); group++)

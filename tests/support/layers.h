@@ -14,7 +14,7 @@ typedef struct test_layer_kind {
 } test_layer_kind;
 
 /* Each ends with a zeroed row. */
-extern const test_layer_kind weighted_layer_kinds[], plain_layer_kinds[];
+extern const test_layer_kind weighted_layer_kinds[], mobile_layer_kinds[], plain_layer_kinds[];
 
 struct test_layer {
     const test_layer_kind *kind;

@@ -1,9 +1,10 @@
 /* CONV and TRANSPOSE_CONV as layers. */
 #include "ir/ops/conv.h"
 
-#include "backends/cpu/layer.h"
+#include "backends/cpu/bands.h"
 #include "backends/cpu/lines.h"
 #include "backends/cpu/strided.h"
+#include "backends/cpu/weights.h"
 
 static bool supports_conv(const isn_node *node) {
     return isn_layer_is_supported(node, (size_t)isn_tensor_dim(node->outputs[0], -1));
@@ -63,15 +64,74 @@ static void turn_column_into_line(isn_layer *layer) {
     layer->view.size[1] = 1;
 }
 
+static bool suits_depthwise(const isn_lowering *lowering, const isn_layer *layer) {
+    return layer->view.size[3] == 1 && layer->view.groups > 1 &&
+           layer->view.channels < lowering->cpu->vectors->lanes &&
+           layer->input_elements <= PTRDIFF_MAX / sizeof(float) / layer->view.channels &&
+           isn_depthwise_is_suitable(layer);
+}
+
+static bool is_narrowing_pointwise(const isn_layer *layer) {
+    return isn_axis_is_pointwise(layer->height) && isn_axis_is_pointwise(layer->width) &&
+           layer->output_stride <= layer->pixel_elements;
+}
+
+/* Whether the node is a layer that one plain step does, with the weights packed ahead. */
+static bool can_chain(const isn_lowering *lowering, const isn_node *node, isn_layer *layer) {
+    if (!node || node->op != ISN_OP_CONV || !supports_conv(node))
+        return false;
+    const isn_conv_geometry geometry = isn_conv_geometry_of(node);
+    *layer = layer_of(node, &geometry);
+    const isn_tensor *y = node->outputs[0];
+    return (isn_layer_is_float(layer) || isn_type_is_8bit(y->type)) && isn_tensor_elements(y) > 0 &&
+           layer->input_elements > 0 && isn_layer_is_constant(layer) &&
+           isn_layer_is_planar(layer) &&
+           (layer->view.groups == 1
+                ? !isn_winograd_tile(lowering, layer)
+                : layer->view.channels == 1 && suits_depthwise(lowering, layer));
+}
+
+/* From the current node on: perhaps any layer, a depthwise one, and perhaps a pointwise one. */
+static bool find_chain(const isn_lowering *lowering, isn_chain *chain) {
+    isn_lowering ahead = *lowering;
+    bool has_depthwise = false;
+    const isn_node *node = lowering->node;
+    for (isn_layer layer; can_chain(lowering, node, &layer); ahead.fused_nodes++) {
+        const bool is_depthwise = layer.view.groups > 1;
+        if (has_depthwise ? is_depthwise || !is_narrowing_pointwise(&layer)
+                          : !is_depthwise && chain->count > 0)
+            break;
+        chain->depthwise = is_depthwise ? chain->count : chain->depthwise;
+        chain->layers[chain->count++] = layer;
+        if (has_depthwise)
+            break;
+        has_depthwise = is_depthwise;
+        node = isn_cpu_fusable_user(&ahead);
+    }
+    if (!has_depthwise || chain->count < 2)
+        return false;
+    const isn_axis first = chain->layers[0].height;
+    return first.pad >= 0 && first.pad <= (first.kernel - 1) * first.dilation &&
+           (int64_t)(first.output - 1) * first.stride - first.pad < first.input;
+}
+
+static isonn_status lower_chain(isn_lowering *lowering, isn_chain *chain, size_t bands) {
+    lowering->fused_nodes = chain->count - 1;
+    isn_layer *last = &chain->layers[chain->count - 1];
+    isn_layer_connect_output(lowering, last, chain->depthwise + 1 < chain->count);
+    chain->layers[0].input = isn_cpu_read(lowering, lowering->node->inputs[0]);
+    return isn_lower_bands(lowering, chain, bands);
+}
+
 static isonn_status lower_conv(isn_lowering *lowering) {
+    isn_chain chain = {0};
+    const size_t bands = find_chain(lowering, &chain) ? isn_band_count(lowering, &chain) : 0;
+    if (bands > 0)
+        return lower_chain(lowering, &chain, bands);
     const isn_conv_geometry geometry = isn_conv_geometry_of(lowering->node);
     isn_layer layer = layer_of(lowering->node, &geometry);
     turn_column_into_line(&layer);
-    const bool is_depthwise =
-        layer.view.size[3] == 1 && layer.view.groups > 1 &&
-        layer.view.channels < lowering->cpu->vectors->lanes &&
-        layer.input_elements <= PTRDIFF_MAX / sizeof(float) / layer.view.channels &&
-        isn_depthwise_is_suitable(&layer);
+    const bool is_depthwise = suits_depthwise(lowering, &layer);
     isn_layer_connect(lowering, &layer, !is_depthwise);
     if (!is_depthwise) {
         const size_t tile = isn_winograd_tile(lowering, &layer);

@@ -28,7 +28,7 @@ bool isn_layer_is_supported(const isn_node *node, size_t channels) {
     return isn_cpu_is_q8(y) && isn_tensor_is_quantized(y);
 }
 
-void isn_layer_connect(isn_lowering *lowering, isn_layer *layer, bool may_add) {
+void isn_layer_connect_output(isn_lowering *lowering, isn_layer *layer, bool may_add) {
     const isn_tensor *output = layer->node->outputs[0];
     const isn_tensor *addend = NULL;
     const isn_node *user = isn_cpu_fusable_user(lowering);
@@ -40,11 +40,15 @@ void isn_layer_connect(isn_lowering *lowering, isn_layer *layer, bool may_add) {
         layer->clamp = isn_binary_clamp_of(user);
         lowering->fused_nodes++;
     }
-    layer->input = isn_cpu_read(lowering, layer->node->inputs[0]);
     layer->addend = isn_cpu_read_in_place(lowering, addend, output);
+    layer->output = isn_cpu_write(lowering, output);
+}
+
+void isn_layer_connect(isn_lowering *lowering, isn_layer *layer, bool may_add) {
+    layer->input = isn_cpu_read(lowering, layer->node->inputs[0]);
+    isn_layer_connect_output(lowering, layer, may_add);
     if (layer->addend.buffer == layer->input.buffer)
         layer->addend.access = ISN_READ;
-    layer->output = isn_cpu_write(lowering, output);
 }
 
 isonn_status isn_layer_quantize_input(isn_lowering *lowering, isn_layer *layer, isn_slot *scales) {

@@ -36,6 +36,11 @@ static inline bool isn_layer_is_planar(const isn_layer *layer) {
            layer->depth.pad == 0;
 }
 
+static inline bool isn_axis_is_pointwise(isn_axis axis) {
+    return axis.kernel == 1 && axis.pad == 0 && axis.input == axis.output &&
+           (axis.stride == 1 || axis.output == 1);
+}
+
 /* A spatial axis that a layer does not have. The rows of a matrix are its batch. */
 #define ISN_POINT_AXIS ((isn_axis){1, 1, 1, 1, 1, 0})
 
@@ -66,11 +71,17 @@ bool isn_layer_is_supported(const isn_node *node, size_t channels);
 /* Sets the input and output slots to the node's tensors. A float layer that an ADD follows takes
  * that over, if `may_add`: then the addend, the output and the clamp are the ADD's. */
 void isn_layer_connect(isn_lowering *lowering, isn_layer *layer, bool may_add);
+/* The same without the input. */
+void isn_layer_connect_output(isn_lowering *lowering, isn_layer *layer, bool may_add);
 
 /* Quantizes a dynamic-range layer's input, each batch entry by its own range, and makes the result
  * its input: as int8 with `scales` to read, or if that is NULL as the floats that those stand for.
  */
 isonn_status isn_layer_quantize_input(isn_lowering *lowering, isn_layer *layer, isn_slot *scales);
+
+/* Gives a float layer an input that holds its padding, unless it has none. A negative padding,
+ * which only a phase of a transposed convolution has, skips the first positions. */
+isonn_status isn_layer_pad_input(isn_lowering *lowering, isn_layer *layer);
 
 /* Lowers a layer as a matrix product. */
 isonn_status isn_lower_product(isn_lowering *lowering, const isn_layer *layer);

@@ -37,12 +37,18 @@ isonn_status isn_cpu_add_step(isn_lowering *lowering, const isn_step *step, size
     own.node = lowering->node;
     own.fused_nodes = lowering->fused_nodes;
     own.params = isn_region_copy(lowering->region, step->params, params_size);
-    return own.params ? isn_schedule_add_step(lowering->schedule, &own) : ISONN_ERROR_MEMORY;
+    if (!own.params)
+        return ISONN_ERROR_MEMORY;
+    if (!lowering->captured)
+        return isn_schedule_add_step(lowering->schedule, &own);
+    own.slots = NULL;
+    *lowering->captured = (isn_captured_step){own, step->slots[1]};
+    return ISONN_OK;
 }
 
 size_t isn_cpu_threads_for(const isn_lowering *lowering, double cycles) {
     const double worthwhile = ISN_MAX(cycles / CYCLES_PER_THREAD, 1);
-    return (size_t)ISN_MIN(worthwhile, lowering->cpu->options.threads);
+    return lowering->captured ? 1 : (size_t)ISN_MIN(worthwhile, lowering->cpu->options.threads);
 }
 
 size_t isn_cpu_grain(const isn_lowering *lowering, size_t rows, double cycles_per_row,

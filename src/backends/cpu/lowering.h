@@ -16,6 +16,12 @@ typedef struct isn_cpu {
     isn_weight_cache weights;
 } isn_cpu;
 
+/* The one step of a layer, kept for another step to call. */
+typedef struct isn_captured_step {
+    isn_step step; /* without its slots */
+    isn_slot weights;
+} isn_captured_step;
+
 typedef struct isn_lowering {
     isn_cpu *cpu;
     const isn_partition *partition;
@@ -24,6 +30,8 @@ typedef struct isn_lowering {
     const isn_node *node;
     size_t position;    /* of `node` in the partition */
     size_t fused_nodes; /* how many nodes after it its steps also stand for */
+    /* If not NULL, a step is made for one thread, and goes here and not to the schedule. */
+    isn_captured_step *captured;
 } isn_lowering;
 
 /* `supports` sees no node with an empty tensor. */

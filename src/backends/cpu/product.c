@@ -15,11 +15,6 @@ enum {
     MOST_FLOAT_TILE_PIXELS = 34 * ISN_TILE_ROWS
 };
 
-static bool axis_is_pointwise(isn_axis axis) {
-    return axis.kernel == 1 && axis.pad == 0 && axis.input == axis.output &&
-           (axis.stride == 1 || axis.output == 1);
-}
-
 static isn_patches patches_of(const isn_layer *layer) {
     const isn_tensor *x = layer->node->inputs[0];
     const size_t element = isn_layer_is_float(layer) ? sizeof(float) : 1;
@@ -30,9 +25,9 @@ static isn_patches patches_of(const isn_layer *layer) {
                          .pixel_bytes = layer->pixel_elements * element,
                          .input_bytes = layer->input_elements * element,
                          .group_offsets = layer->group_inputs,
-                         .is_pointwise = axis_is_pointwise(layer->depth) &&
-                                         axis_is_pointwise(layer->height) &&
-                                         axis_is_pointwise(layer->width),
+                         .is_pointwise = isn_axis_is_pointwise(layer->depth) &&
+                                         isn_axis_is_pointwise(layer->height) &&
+                                         isn_axis_is_pointwise(layer->width),
                          .padding = (uint8_t)isn_tensor_zero_point(x, 0)};
 }
 
@@ -56,9 +51,7 @@ static isn_conv_layout lay_out(const isn_lowering *lowering, const isn_layer *la
     return layout;
 }
 
-/* Gives the layer an input that holds its padding, unless it has none. A negative padding, which
- * only a phase of a transposed convolution has, skips the first positions. */
-static isonn_status pad_input(isn_lowering *lowering, isn_layer *layer) {
+isonn_status isn_layer_pad_input(isn_lowering *lowering, isn_layer *layer) {
     isn_axis *const axes[] = {&layer->depth, &layer->height, &layer->width};
     ptrdiff_t source_strides[4] = {[3] = (ptrdiff_t)(layer->pixel_elements * sizeof(float))};
     ptrdiff_t target_strides[4] = {[3] = source_strides[3]};
@@ -127,7 +120,7 @@ static isonn_status find_runs(isn_lowering *lowering, const isn_layer *layer,
 static isonn_status lower_float_product(isn_lowering *lowering, isn_layer layer, isn_slot panels) {
     const isn_vector_kernels *vectors = lowering->cpu->vectors;
     const bool is_narrow = isn_layer_is_narrow(lowering->cpu, &layer);
-    ISN_TRY(pad_input(lowering, &layer));
+    ISN_TRY(isn_layer_pad_input(lowering, &layer));
     isn_conv_f32_params params = {
         .patches = patches_of(&layer), .min = layer.clamp.min, .max = layer.clamp.max};
     ISN_TRY(find_runs(lowering, &layer, &params));

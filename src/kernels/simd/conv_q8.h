@@ -75,7 +75,8 @@ static void finish_panel(const isn_conv_q8_params *conv, const isn_call *call,
     const size_t element = conv->result == ISN_CONV_REQUANTIZED ? 1 : sizeof(int32_t);
     const size_t padded = tile->group * layout->padded_channels + channel;
     const sum_tile sums = {call->scratch, PANEL_CHANNELS, tile->pixels,
-                           (uint8_t *)call->buffers[2] + first_output(layout, tile, channel) * element,
+                           (uint8_t *)call->buffers[2] +
+                               first_output(layout, tile, channel) * element,
                            layout->output_stride * element};
     if (conv->result == ISN_CONV_REQUANTIZED)
         requantize_tile(&conv->requant, padded / LANES, channels, &sums);

@@ -179,10 +179,9 @@ NEVER_INLINE size_t stage_short_patches(stager stage, const isn_patches *patches
         const size_t line = (size_t)run->z.origin * (size_t)patches->height.input +
                             (size_t)(run->y.origin + y * patches->height.dilation);
         const size_t pixel = line * (size_t)width.input + (size_t)(x.origin + x.begin);
-        uint8_t *end = stage_run(stage,
-                                 strip + (size_t)y * copy.line_bytes + (size_t)x.begin * staged_pixel,
-                                 run->image + pixel * pixel_bytes,
-                                 (size_t)(x.end - x.begin) * pixel_bytes);
+        uint8_t *end =
+            stage_run(stage, strip + (size_t)y * copy.line_bytes + (size_t)x.begin * staged_pixel,
+                      run->image + pixel * pixel_bytes, (size_t)(x.end - x.begin) * pixel_bytes);
         stage_padding(stage, end, STEP_BYTES);
     }
     if (copy.run_bytes <= 4)
