@@ -25,6 +25,7 @@ NEVER_SEES = {
     ("src/kernels", "src/ir"),
 }
 PUBLIC_HEADERS_ONLY = ["compat", "demo", "examples", "include", "python"]
+BARE_METAL = "compat/nnom/src"  # has no library under it, so it calls the kernels
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^">]+)[">]', re.MULTILINE)
 DEPTHS = {folder: depth for depth, row in enumerate(LAYERS) for folder in row}
 
@@ -50,7 +51,7 @@ def may_include(source: Path, header: Path) -> bool:
     if lower in (upper, "include"):
         return True
     if upper in PUBLIC_HEADERS_ONLY:
-        return False
+        return lower == "src/kernels" and source.is_relative_to(BARE_METAL)
     pair = row_name(upper), row_name(lower)
     if pair in NEVER_SEES or pair[0] not in DEPTHS or pair[1] not in DEPTHS:
         return pair[0] == "tests"
