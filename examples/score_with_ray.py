@@ -43,11 +43,12 @@ def keep_ray_on_this_machine(home: str) -> None:
 def score_folder(model: isonn.Model, folder: str, output: str, cluster: str | None) -> None:
     import ray
 
-    shape = model.inputs[0].shape or ()
+    shape = list(model.inputs[0].shape or ())
     if len(model.inputs) != 1 or len(shape) != 4 or shape[3] != 3 or min(shape[1:]) < 1:
         raise SystemExit(f"the model must take RGB pictures of one size: {model}")
+    size = shape[1], shape[2]
     with ray.init(cluster or "local", include_dashboard=False):
-        pictures = ray.data.read_images(folder, size=shape[1:3], mode="RGB", include_paths=True)
+        pictures = ray.data.read_images(folder, size=size, mode="RGB", include_paths=True)
         results = pictures.map_batches(score, fn_args=[model], batch_size=BATCH_SIZE)
         results.write_csv(output)
 

@@ -157,6 +157,9 @@ class Interpreter:
 
     def __setstate__(self, own: dict[str, Any]) -> None:
         vars(self).update(own)
+        # Ray unpickles arrays as read-only views of its store.
+        self._inputs = tuple(map(np.array, self._inputs))
+        self._outputs = tuple(map(np.array, self._outputs))
         program, state = own["_main"]
         self._main = _Entry(program, None, None)
         self._main.execution.restore_state(state)

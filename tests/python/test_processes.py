@@ -42,7 +42,10 @@ def test_interpreters_and_sessions_pickle(shapes, product):
     interpreter.allocate_tensors()
     interpreter.set_tensor(interpreter.get_input_details()[0]["index"], inputs[0])
     both = interpreter, isonn.InferenceSession(product[0])
-    interpreter, session = pickle.loads(pickle.dumps(both))
+    buffers = []
+    pickled = pickle.dumps(both, protocol=5, buffer_callback=buffers.append)
+    interpreter, session = pickle.loads(pickled, buffers=map(bytes, buffers))
+    interpreter.tensor(interpreter.get_input_details()[0]["index"])()[:] += 0
     interpreter.invoke()
     scores = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])
     assert_array_equal(scores, outputs[0])
