@@ -36,6 +36,7 @@ static const pass passes[] = {
     {"absorb_affine", isn_absorb_affine},
     {"absorb_clamps", isn_absorb_clamps},
     {"absorb_padding", isn_absorb_padding},
+    {"hoist_strides", isn_hoist_strides},
     {"tabulate", isn_tabulate},
     {"fold", isn_fold_graph, true},
 };

@@ -17,6 +17,7 @@ isonn_status isn_fuse_dilation(isn_graph *graph);
 isonn_status isn_fuse_group_norms(isn_graph *graph);
 isonn_status isn_fuse_norms(isn_graph *graph);
 isonn_status isn_fuse_quantization(isn_graph *graph);
+isonn_status isn_hoist_strides(isn_graph *graph);
 isonn_status isn_inline_branches(isn_graph *graph);
 isonn_status isn_merge_duplicates(isn_graph *graph);
 isonn_status isn_name_weights(isn_graph *graph);

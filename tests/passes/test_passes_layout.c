@@ -53,6 +53,32 @@ static void channels_first_networks_pay_at_their_ends(void **state) {
                    "SOFTMAX TRANSPOSE");
 }
 
+/* A residual block, and the next stage's two ways in. The second has a window of `size`. */
+static isn_tensor *between_stages(isn_graph *graph, int64_t size) {
+    isn_conv_attrs same = valid;
+    same.window.padding = ISN_PADDING_SAME;
+    isn_conv_attrs strided = same;
+    strided.window.stride[0] = 2;
+    strided.window.stride[1] = 3;
+    isn_tensor *x = FLOAT_INPUT(graph, 2, 8, 7, 3);
+    isn_tensor *y = APPLY(graph, CONV, &same, x, FLOAT_WEIGHTS(graph, 4, 3, 2, 3));
+    y = APPLY(graph, CONV, &valid, y, FLOAT_WEIGHTS(graph, 3, 1, 1, 4));
+    y = APPLY(graph, CLAMP, &relu, APPLY(graph, ADD, NULL, x, y));
+    return APPLY(graph, MUL, NULL,
+                 APPLY(graph, CONV, &strided, y, FLOAT_WEIGHTS(graph, 5, 1, 1, 3)),
+                 APPLY(graph, CONV, &strided, y, FLOAT_WEIGHTS(graph, 5, size, size, 3)));
+}
+
+static void skipped_pixels_are_not_computed(void **state) {
+    isn_graph *graph = *state;
+    assert_becomes(graph, between_stages(graph, 1), "SLICE CONV CONV ADD CONV CONV MUL");
+}
+
+static void pixels_that_any_window_reads_are_computed(void **state) {
+    isn_graph *graph = *state;
+    assert_becomes(graph, between_stages(graph, 3), "CONV CONV ADD CONV CONV MUL");
+}
+
 static void a_channel_shuffle_keeps_one_transpose(void **state) {
     isn_graph *graph = *state;
     isn_tensor *y = to_first(graph, open_input(graph, ISONN_FLOAT32, ISN_SHAPE(2, 4, 5, 6), 1));
@@ -209,6 +235,8 @@ static void long_chains_collapse(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         graph_test(channels_first_networks_pay_at_their_ends),
+        graph_test(skipped_pixels_are_not_computed),
+        graph_test(pixels_that_any_window_reads_are_computed),
         graph_test(a_channel_shuffle_keeps_one_transpose),
         graph_test(a_product_takes_transposes_as_flags),
         graph_test(a_transpose_that_leads_nowhere_is_not_multiplied),
