@@ -42,6 +42,8 @@ typedef struct isn_pack_params {
 } isn_pack_params;
 
 isn_kernel isn_pack_f32_kernel;
-isn_kernel isn_pack_q8_kernel; /* scratch: one patch, rounded up to whole steps */
+/* Scratch: this many patches, each rounded up to whole steps. */
+#define ISN_PACKED_TOGETHER 4
+isn_kernel isn_pack_q8_kernel;
 
 #endif

@@ -96,17 +96,19 @@ static band_plan plan_bands(isn_axis height, size_t dot_depth) {
     return plan;
 }
 
-static int32_t weight_at(const isn_layer *layer, size_t channel, int32_t y, int32_t x) {
+static inline int32_t weight_at(const isn_layer *layer, size_t channel, int32_t y, int32_t x) {
     const isn_tensor *weights = layer->node->inputs[1];
-    return (int32_t)isn_load_integer(weights->type, weights->data,
-                                     weight_index(layer, channel, y, x)) -
+    return isn_stored_weight(weights, weight_index(layer, channel, y, x)) -
            isn_tensor_zero_point(weights, channel);
 }
 
 /* A weight less its zero point may need nine bits: then byte products take it in several pieces. */
 static size_t count_pieces(const isn_cpu *cpu, const isn_layer *layer) {
     int32_t pieces = 1;
+    const isn_tensor *weights = layer->node->inputs[1];
     for (size_t channel = 0; cpu->dots->dot_depth == 4 && channel < channels_of(layer); channel++) {
+        if (weights->type != ISONN_UINT8 && isn_tensor_zero_point(weights, channel) == 0)
+            continue;
         for (int32_t y = 0; y < layer->height.kernel; y++) {
             for (int32_t x = 0; x < layer->width.kernel; x++) {
                 const int32_t weight = weight_at(layer, channel, y, x);

@@ -41,6 +41,16 @@ static void constrain(const add_model *model, int a, int b, int32_t linear, int6
         range[1] = ISN_MIN(range[1], (ISN_MAX(result, low) + 1) * unit - 1 - linear);
 }
 
+/* Whether (start + b * step) & fraction is at most `limit`, for any byte b. */
+static bool comes_near(int32_t start, int32_t step, uint32_t fraction, int32_t limit) {
+    typedef uint32_t quad __attribute__((vector_size(16)));
+    quad values = (uint32_t)start + (quad){0, 1, 2, 3} * (uint32_t)step;
+    quad below = {0};
+    for (int b = 0; b < BYTE_VALUES; b += 4, values += 4 * (uint32_t)step)
+        below |= (values & fraction) - ((uint32_t)limit + 1);
+    return (below[0] | below[1] | below[2] | below[3]) >> 31;
+}
+
 static bool solve_constant(const add_model *model, const int32_t factors[2], int32_t *constant) {
     const int32_t *zero_point = model->params->zero_point;
     const int32_t half = 1 << (model->shift - 1);
@@ -48,6 +58,8 @@ static bool solve_constant(const add_model *model, const int32_t factors[2], int
     int64_t range[2] = {half - CONSTANT_SLACK, half + CONSTANT_SLACK};
     for (int a = 0; a < BYTE_VALUES && range[0] <= range[1]; a++) {
         int32_t linear = (a - zero_point[0]) * factors[0] - zero_point[1] * factors[1];
+        if (!comes_near(linear + half + model->margin, factors[1], fraction, 2 * model->margin))
+            continue;
         for (int b = 0; b < BYTE_VALUES; b++, linear += factors[1])
             if (((uint32_t)(linear + half + model->margin) & fraction) <=
                 2U * (uint32_t)model->margin)

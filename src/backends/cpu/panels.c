@@ -42,7 +42,9 @@ static isn_step packing_step(const isn_cpu *cpu, const isn_layer *layer, const i
         .params = params,
         .rows = layer->view.groups * isn_divide_up(layer->view.channels, params->panel_channels),
         .scratch_bytes =
-            isn_layer_is_float(layer) ? 0 : isn_patch_values(&layer->view) + params->dot_depth};
+            isn_layer_is_float(layer)
+                ? 0
+                : ISN_PACKED_TOGETHER * (isn_patch_values(&layer->view) + params->dot_depth)};
 }
 
 static isonn_status prepare_zero_points(const isn_cpu *cpu, const isn_layer *layer,

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/requant.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Clones of a graph share their data and quantization arrays, so addresses identify them. */
@@ -115,15 +116,21 @@ static void find_constant_output(const isn_layer *layer, size_t index, isn_outpu
     int32_t start = 0;
     if (bias)
         memcpy(&start, (const uint8_t *)bias->data + scaled * sizeof start, sizeof start);
-    int64_t sums[2] = {start, start};
-    const int64_t lowest = isn_type_min(x->type) - isn_tensor_zero_point(x, 0);
-    for (size_t k = 0; k < isn_patch_values(&layer->view); k++) {
-        const size_t element = isn_weight_index(&layer->view, group, channel, k);
-        const int64_t weight = isn_load_integer(weights->type, weights->data, element) -
-                               isn_tensor_zero_point(weights, scaled);
-        sums[weight < 0] += weight * lowest;
-        sums[weight >= 0] += weight * (lowest + UINT8_MAX);
+    const int32_t zero_point = isn_tensor_zero_point(weights, scaled);
+    int64_t total = 0;
+    int64_t magnitude = 0;
+    const isn_weight_view *view = &layer->view;
+    for (size_t k = 0; k < isn_patch_values(view); k += view->size[3]) {
+        size_t element = isn_weight_index(view, group, channel, k);
+        for (size_t i = 0; i < view->size[3]; i++, element += (size_t)view->stride[3]) {
+            const int32_t weight = isn_stored_weight(weights, element) - zero_point;
+            total += weight;
+            magnitude += abs(weight);
+        }
     }
+    const int64_t lowest = isn_type_min(x->type) - isn_tensor_zero_point(x, 0);
+    const int64_t sums[2] = {start + total * lowest + (total - magnitude) / 2 * UINT8_MAX,
+                             start + total * lowest + (total + magnitude) / 2 * UINT8_MAX};
     if (sums[0] < INT32_MIN || sums[1] > INT32_MAX)
         return;
     int64_t outputs[2];

@@ -54,4 +54,11 @@ size_t isn_weight_index(const isn_weight_view *view, size_t group, size_t channe
 isonn_status isn_layer_requant(const isn_cpu *cpu, const isn_layer *layer, size_t channels,
                                size_t padded_channels, isn_region *region, isn_requant *requant);
 
+/* An element of constant integer weights. */
+static inline int32_t isn_stored_weight(const isn_tensor *weights, size_t index) {
+    return weights->type == ISONN_INT8
+               ? ((const int8_t *)weights->data)[index]
+               : (int32_t)isn_load_integer(weights->type, weights->data, index);
+}
+
 #endif

@@ -3,6 +3,7 @@
 #include "ir/ops/control.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static isonn_status check_index(const isn_tflite_scope *scope, int64_t index) {
     ISN_REQUIRE_VALID((uint64_t)index < scope->tensors.count,
@@ -50,11 +51,12 @@ static isonn_status read_quantization(isn_tflite_scope *scope, isn_flat_table ta
     int32_t *own_zeros = ISN_REGION_NEW(&scope->graph->region, int32_t, scales.count);
     if (!own_scales || !own_zeros)
         return ISONN_ERROR_MEMORY;
-    for (size_t i = 0; i < scales.count; i++) {
-        const int64_t zero = zeros.count ? isn_flat_signed_at(zeros, zeros.count > 1 ? i : 0) : 0;
+    memcpy(own_scales, scales.data, scales.count * sizeof *own_scales);
+    for (size_t i = 0; i < scales.count && zeros.count > 0; i++) {
+        int64_t zero;
+        memcpy(&zero, zeros.data + (zeros.count > 1 ? i : 0) * sizeof zero, sizeof zero);
         ISN_REQUIRE_VALID(zero >= INT32_MIN && zero <= INT32_MAX,
                           "zero point %" PRId64 " is outside int32", zero);
-        own_scales[i] = isn_flat_float_at(scales, i);
         own_zeros[i] = (int32_t)zero;
     }
     /* Old converters gave a bias the quantized axis of its filter. */
