@@ -23,7 +23,8 @@ isonn_release_options(
   EXCEPT backends/cpu/depthwise.c backends/cpu/panels.c backends/cpu/weights.c
          backends/cpu/winograd.c backends/opencl/lower/weights.c
          backends/opencl/lower/winograd.c ir/shape.c ir/type.c ir/ops/convert.c ir/ops/move.c
-         ir/ops/resize.c ir/ops/unary*.c ir/ops/window.c)
+         ir/ops/resize.c ir/ops/unary*.c ir/ops/window.c quantize/measure.c
+         quantize/statistics.c quantize/weights.c)
 
 # C needs no unwind tables. They stay where threads start and where a run calls the application
 # back, so that its backtraces are whole.

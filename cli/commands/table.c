@@ -9,6 +9,8 @@
     ROW(cli_profile_command)                                                                       \
     ROW(cli_diff_command)                                                                          \
     ROW(cli_eval_command)                                                                          \
+    ROW(cli_quantize_command)                                                                      \
+    ROW(cli_convert_command)                                                                       \
     ROW(cli_compile_command)                                                                       \
     ROW(cli_devices_command)                                                                       \
     ROW(cli_help_command)

@@ -40,10 +40,12 @@ bool cli_has_extension(const char *path, const char *extensions) {
     return false;
 }
 
-static isonn_status fit_array(const cli_call *call, const isonn_tensor_info *input,
-                              cli_array *array) {
+static isonn_status fit_array(const cli_call *call, const cli_input *port, cli_array *array) {
+    const isonn_tensor_info *input = &port->info;
+    const bool are_floats = isn_type_is_float(array->type) && isn_type_is_float(input->type);
     const bool is_own_type = array->type == input->type || array->type == cli_npy_type(input->type);
-    CLI_REQUIRE_INPUT(is_own_type || cli_has(call, "convert"),
+    CLI_REQUIRE_INPUT(is_own_type || cli_has(call, "convert") ||
+                          (are_floats && port->takes_any_float),
                       "holds %s, but input \"%s\" takes %s (--convert would convert the values)",
                       isn_type_name(array->type), input->name, isn_type_name(input->type));
     ISN_TRY(cli_fit_shape(input, array));
@@ -125,7 +127,7 @@ static isonn_status read_file(const request *job, cli_array *array) {
     CLI_REQUIRE_INPUT(array->mapping.size > 0, "is empty");
     if (cli_is_npy(&array->mapping)) {
         ISN_TRY(cli_parse_npy(array));
-        return job->is_stack ? ISONN_OK : fit_array(job->call, &job->input->info, array);
+        return job->is_stack ? ISONN_OK : fit_array(job->call, job->input, array);
     }
     if (cli_has_extension(job->path, "bin|raw"))
         return read_raw(job, array);
@@ -168,7 +170,7 @@ isonn_status cli_take_entry(const cli_call *call, const cli_array *stack, size_t
     *entry = cli_array_entry(stack, index);
     if (index > 0)
         isn_mapping_evict(&stack->mapping, (const char *)entry->data - entry->bytes, entry->bytes);
-    return fit_array(call, &input->info, entry);
+    return fit_array(call, input, entry);
 }
 
 isonn_status cli_read_numbers(const cli_call *call, const char *path, cli_array *array) {

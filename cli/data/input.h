@@ -17,6 +17,8 @@ typedef struct cli_normalization {
 typedef struct cli_input {
     isonn_tensor_info info;
     cli_normalization normalization; /* for pictures, if the model says; else zeroed */
+    bool was_calibrated_so;          /* then it holds for an 8-bit input too */
+    bool takes_any_float;            /* a float input, as if --convert were given for floats */
 } cli_input;
 
 /* The array gets the input's type and quantization, and a shape that the input allows. For a

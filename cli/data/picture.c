@@ -125,14 +125,19 @@ static isonn_status read_channels(const cli_call *call, const char *name, float 
     return ISONN_OK;
 }
 
-static isonn_status choose_normalization(const cli_call *call, const cli_input *input,
-                                         bool is_channels_first, isonn_frame_options *options) {
+isonn_status cli_choose_normalization(const cli_call *call, const cli_input *input,
+                                      cli_normalization *result) {
     static const cli_normalization imagenet = {{123.675F, 116.28F, 103.53F},
                                                {58.395F, 57.12F, 57.375F}};
     static const cli_normalization symmetric = {{MID_LEVEL, MID_LEVEL, MID_LEVEL},
                                                 {MID_LEVEL, MID_LEVEL, MID_LEVEL}};
     const isonn_tensor_info *info = &input->info;
-    cli_normalization chosen = {0};
+    const isn_shape shape = cli_info_shape(info);
+    isn_picture_axes axes;
+    ISN_TRY(isn_find_picture_axes(&shape, ISONN_LAYOUT_NONE, &axes));
+    const bool is_channels_first =
+        axes.channel >= 0 && axes.channel < axes.height && shape.dim[axes.channel] == 3;
+    cli_normalization chosen = *result = (cli_normalization){0};
     if (cli_has(call, "mean") || cli_has(call, "std")) {
         ISN_TRY(read_channels(call, "mean", 0, chosen.mean));
         ISN_TRY(read_channels(call, "std", 1, chosen.std));
@@ -142,7 +147,7 @@ static isonn_status choose_normalization(const cli_call *call, const cli_input *
             chosen.mean[c] *= is_unit_range ? UINT8_MAX : 1;
             chosen.std[c] *= is_unit_range ? UINT8_MAX : 1;
         }
-    } else if (isn_type_is_8bit(info->type)) {
+    } else if (isn_type_is_8bit(info->type) && !input->was_calibrated_so) {
         return ISONN_OK; /* calibration spread the pixels over the type's range */
     } else if (input->normalization.std[0] != 0) {
         chosen = input->normalization;
@@ -153,8 +158,7 @@ static isonn_status choose_normalization(const cli_call *call, const cli_input *
                  is_channels_first ? "--mean 0.485,0.456,0.406 --std 0.229,0.224,0.225"
                                    : "--mean 127.5 --std 127.5");
     }
-    memcpy(options->mean, chosen.mean, sizeof chosen.mean);
-    memcpy(options->std, chosen.std, sizeof chosen.std);
+    *result = chosen;
     return ISONN_OK;
 }
 
@@ -180,8 +184,10 @@ isonn_status cli_picture_to_input(const cli_call *call, const cli_array *picture
         .bgr = cli_has(call, "bgr"),
         .padding = {LETTERBOX_LEVEL, LETTERBOX_LEVEL, LETTERBOX_LEVEL},
     };
-    const bool has_color = axes.channel >= 0 && shape.dim[axes.channel] == 3;
-    ISN_TRY(choose_normalization(call, input, is_channels_first && has_color, &options));
+    cli_normalization chosen;
+    ISN_TRY(cli_choose_normalization(call, input, &chosen));
+    memcpy(options.mean, chosen.mean, sizeof chosen.mean);
+    memcpy(options.std, chosen.std, sizeof chosen.std);
     ISN_TRY(cli_array_create(wanted.type, &shape, array));
     array->quant = wanted.quant;
     return convert(picture, &options, array, map);

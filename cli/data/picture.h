@@ -14,6 +14,10 @@ bool cli_is_jpeg(const isn_mapping *file);
 isonn_status cli_decode_picture(const isn_mapping *file, cli_array *picture);
 isonn_status cli_read_picture(const char *path, cli_array *picture);
 
+/* For an input that takes pictures. It is zeroed if the pixels are to fill the type's range. */
+isonn_status cli_choose_normalization(const cli_call *call, const cli_input *input,
+                                      cli_normalization *result);
+
 /* Resizes and normalizes as the options say. `map` may be NULL. */
 isonn_status cli_picture_to_input(const cli_call *call, const cli_array *picture,
                                   const cli_input *input, cli_array *array, isonn_frame_map *map);

@@ -10,8 +10,8 @@
 #define USUAL_PICTURE_SIDE 224
 #define USUAL_SEQUENCE_LENGTH 128
 
-static isonn_status assign_files(const cli_session *session, char *const *arguments, size_t count,
-                                 const char **paths) {
+isonn_status cli_assign_files(const cli_session *session, char *const *arguments, size_t count,
+                              const char **paths) {
     const size_t inputs = session->input_count;
     const char *path = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -121,7 +121,7 @@ isonn_status cli_gather_inputs(cli_call *call, const cli_session *session, char 
     };
     if (!inputs->paths)
         return ISN_OUT_OF_MEMORY();
-    ISN_TRY(assign_files(session, arguments, count, inputs->paths));
+    ISN_TRY(cli_assign_files(session, arguments, count, inputs->paths));
     ISN_TRY(cli_new_arrays(call, session->input_count, &inputs->arrays));
     for (size_t i = 0; i < session->input_count; i++)
         ISN_TRY(gather(call, session, i, mode, inputs));

@@ -21,6 +21,10 @@ typedef struct cli_inputs {
 isonn_status cli_gather_inputs(cli_call *call, const cli_session *session, char *const *arguments,
                                size_t count, cli_input_mode mode, cli_inputs *inputs);
 
+/* Its first step: sets the entries of `paths`, one for each input, that the arguments give. */
+isonn_status cli_assign_files(const cli_session *session, char *const *arguments, size_t count,
+                              const char **paths);
+
 /* Feeds each input its array. */
 isonn_status cli_feed_all(const cli_session *session, const cli_array *arrays);
 

@@ -1,11 +1,16 @@
 #include "cli/model/metadata.h"
 
+#include "cli/data/picture.h"
 #include "cli/frame/print.h"
 #include "formats/nnpackage/archive.h"
 #include "formats/tflite/flatbuffer.h"
-#include "runtime/model.h"
+#include "quantize/draft.h"
 
+#include <stdio.h>
 #include <string.h>
+
+/* Three means and three deviations, as little-endian float32, for the input of that number. */
+#define RECORD_NAME ISN_OWN_METADATA "pixel_scaling_%zu"
 
 /* Field slots and enumeration values of TensorFlow Lite Support's metadata_schema.fbs. */
 enum {
@@ -45,7 +50,7 @@ static void read_channels(isn_flat_table options, int slot, float channels[3]) {
         channels[c] = isn_flat_float_at(values, values.count == 1 ? 0 : c);
 }
 
-cli_normalization cli_model_normalization(const cli_session *session, size_t input) {
+static cli_normalization declared_normalization(const cli_session *session, size_t input) {
     isn_flatbuffer buffer;
     const isn_flat_vector units = isn_flat_tables(
         find_tensor(session, SUBGRAPH_INPUTS, input, &buffer), TENSOR_PROCESS_UNITS);
@@ -58,6 +63,29 @@ cli_normalization cli_model_normalization(const cli_session *session, size_t inp
         read_channels(isn_flat_child(unit, UNIT_OPTIONS), NORMALIZATION_STD, found.std);
     }
     return buffer.is_damaged ? (cli_normalization){0} : found;
+}
+
+void cli_find_normalization(const cli_session *session, size_t index, cli_input *input) {
+    const isn_module *module = session->model->module;
+    char name[sizeof RECORD_NAME + sizeof "18446744073709551615"];
+    (void)snprintf(name, sizeof name, RECORD_NAME, index);
+    input->normalization = declared_normalization(session, index);
+    for (size_t i = 0; i < module->metadata_count; i++) {
+        const isn_metadata *entry = &module->metadata[i];
+        if (strcmp(entry->name, name) != 0 || entry->size != sizeof input->normalization)
+            continue;
+        memcpy(&input->normalization, entry->data, entry->size);
+        input->was_calibrated_so = true;
+    }
+}
+
+isonn_status cli_record_normalization(cli_call *call, const cli_session *session, size_t index) {
+    cli_normalization *chosen = ISN_REGION_NEW(&call->region, cli_normalization, 1);
+    const isn_metadata entry = {cli_format(call, RECORD_NAME, index), chosen, sizeof *chosen};
+    if (!chosen || !entry.name)
+        return ISN_OUT_OF_MEMORY();
+    ISN_TRY(cli_choose_normalization(call, &session->inputs[index], chosen));
+    return chosen->std[0] != 0 ? isn_module_add_metadata(session->model->module, &entry) : ISONN_OK;
 }
 
 /* The name of the output's first label file; its data is NULL if there is none. */

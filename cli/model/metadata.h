@@ -6,7 +6,10 @@
 #include "cli/data/labels.h"
 #include "cli/model/session.h"
 
-cli_normalization cli_model_normalization(const cli_session *session, size_t input);
+/* Sets the input's normalization. */
+void cli_find_normalization(const cli_session *session, size_t index, cli_input *input);
+/* Notes in the model how pictures are being scaled, for a quantized file to carry. */
+isonn_status cli_record_normalization(cli_call *call, const cli_session *session, size_t index);
 
 /* The labels that --labels names or, without it, those packed in the model for that output. With
  * neither, there are none. */

@@ -126,9 +126,10 @@ isonn_status cli_describe_model(cli_call *call, cli_session *session) {
     session->outputs = ISN_REGION_NEW(&call->region, isonn_tensor_info, graph->output_count);
     if (!session->inputs || !session->outputs)
         return ISN_OUT_OF_MEMORY();
-    for (size_t i = 0; i < graph->input_count; i++)
-        session->inputs[i] = (cli_input){isn_describe(graph->inputs[i], &graph->inputs[i]->shape),
-                                         cli_model_normalization(session, i)};
+    for (size_t i = 0; i < graph->input_count; i++) {
+        session->inputs[i].info = isn_describe(graph->inputs[i], &graph->inputs[i]->shape);
+        cli_find_normalization(session, i, &session->inputs[i]);
+    }
     for (size_t i = 0; i < graph->output_count; i++)
         session->outputs[i] = isn_describe(graph->outputs[i], &graph->outputs[i]->shape);
     return apply_shapes(call, graph, session);

@@ -49,8 +49,8 @@ typedef struct isonn_quantize_options {
     size_t sample_count;
     size_t measured_count;  /* how many of them measure each layer's error afterwards; default 8 */
     isonn_type activations; /* ISONN_INT8 (the default) or ISONN_INT16; weights are int8 */
-    /* What float inputs and outputs become: the type of the activations (the default),
-     * ISONN_FLOAT32, or with int8 activations ISONN_UINT8. */
+    /* What float inputs and outputs become: the type of the activations, ISONN_FLOAT32, or with
+     * int8 activations ISONN_UINT8. By default the first, but beside a float layer the second. */
     isonn_type input_type, output_type;
     isonn_range_method ranges;
     double percentile; /* the share of values that each end of the range keeps; default 99.99 */
