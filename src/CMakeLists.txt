@@ -21,6 +21,10 @@ foreach(fragment ${fragments})
   include(${fragment})
 endforeach()
 
+if(NOT ISONN_AVX512)
+  set_property(SOURCE backends/cpu/cpu.c APPEND PROPERTY COMPILE_DEFINITIONS ISN_WITHOUT_AVX512)
+endif()
+
 # The command needs the tools even where the shared library goes without them, so the static one
 # keeps them. A program takes from it only what it calls.
 set(shared_objects $<TARGET_OBJECTS:isonn_objects>)

@@ -19,10 +19,13 @@ static const tier tiers[] = {
 #if defined(ISN_HAS_X86_TIERS)
     {"avx2", ISN_FEATURE_AVX2, &isn_avx2_vectors, &isn_avx2_dots},
     {"avxvnni", ISN_FEATURE_AVX_VNNI, &isn_avx2_vectors, &isn_avx_vnni_dots},
-    {"avx512", ISN_FEATURE_AVX512_VNNI, &isn_avx512_vectors, &isn_avx512_dots},
 #else
     {"avx2"},
     {"avxvnni"},
+#endif
+#if defined(ISN_HAS_X86_TIERS) && !defined(ISN_WITHOUT_AVX512)
+    {"avx512", ISN_FEATURE_AVX512_VNNI, &isn_avx512_vectors, &isn_avx512_dots},
+#else
     {"avx512"},
 #endif
 #if defined(ISN_HAS_NEON_TIER)
