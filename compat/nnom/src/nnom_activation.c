@@ -1,6 +1,5 @@
 #include "nnom_internal.h"
-
-#include "kernels/micro/element.h"
+#include "nnom_target.h"
 
 #define SLOPE_ONE 128
 #define MOST_DEC_BITS 13
@@ -22,9 +21,11 @@ static int32_t truncate_to_byte(float value) {
 }
 
 static nnom_status_t run_relu(nnom_activation_t *act) {
+    static const int8_t zeros[128] = {0};
     int8_t *x = act->tensor->p_data;
-    for (const int8_t *end = x + tensor_size(act->tensor); x != end; x++)
-        *x = (int8_t)MAX(*x, 0);
+    const int32_t count = (int32_t)tensor_size(act->tensor), piece = sizeof zeros;
+    for (int32_t i = 0; i < count; i += piece)
+        isn_take_larger(x + i, x + i, zeros, isn_least(piece, count - i));
     return NN_SUCCESS;
 }
 

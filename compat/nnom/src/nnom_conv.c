@@ -6,7 +6,7 @@
 #include "kernels/micro/filter.h"
 
 /* Windows up to this size are gathered on the stack. Larger ones are read where they lie. */
-#define PATCH_BYTES 256
+#define PATCH_BYTES 128
 
 /* isn_nnom_slide() for a transposed convolution, as Keras has it. */
 static int32_t scatter(int32_t input, int32_t size, int32_t step, int32_t spread,

@@ -17,42 +17,45 @@ ISN_INLINE int32_t add_word(uint32_t even, uint32_t odd, const int8_t *weights, 
     return add_pairs(odd, isn_odd_bytes(word), add_pairs(even, isn_even_bytes(word), sum));
 }
 
-ISN_OUTLINE void add_four_rows(const int8_t *x, const int8_t *end, const int8_t *row,
-                               int32_t row_step, int32_t *sums) {
-    const int8_t *third = row + 2 * row_step;
-    int32_t a = sums[0], b = sums[1], c = sums[2], d = sums[3];
-    for (; x != end; x += 4, row += 4, third += 4) {
-        const uint32_t even = isn_even_bytes(isn_word(x)), odd = isn_odd_bytes(isn_word(x));
-        /* Keeps the compiler from spending registers on a pointer for each row. */
-        __asm__("" : "+r"(row), "+r"(third));
-        b = add_word(even, odd, row + row_step, b);
-        d = add_word(even, odd, third + row_step, d);
-        a = add_word(even, odd, row, a);
-        c = add_word(even, odd, third, c);
+/* `count` and `length` are positive multiples of 4. */
+ISN_OUTLINE void add_whole_groups(const int8_t *x, int32_t length, const int8_t *rows,
+                                  int32_t row_step, int32_t count, int32_t *sums) {
+    const int8_t *const end = x + length;
+    for (const int32_t *last = sums + count; sums != last;
+         sums += GROUP, rows += GROUP * row_step) {
+        const int8_t *at = x, *row = rows, *third = rows + 2 * row_step;
+        int32_t a = sums[0], b = sums[1], c = sums[2], d = sums[3];
+        do {
+            const uint32_t even = isn_even_bytes(isn_word(at)), odd = isn_odd_bytes(isn_word(at));
+            b = add_word(even, odd, row + row_step, b);
+            d = add_word(even, odd, third + row_step, d);
+            a = add_word(even, odd, row, a);
+            c = add_word(even, odd, third, c);
+            at += 4, row += 4, third += 4;
+            /* Keeps the compiler from spending registers on a pointer for each row. */
+            __asm__("" : "+r"(at), "+r"(row), "+r"(third));
+        } while (at != end);
+        sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
     }
-    sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
 }
 #endif
 
 void isn_nnom_add_rows(const int8_t *x, int32_t length, const int8_t *rows, int32_t row_step,
                        int32_t count, int32_t *sums) {
 #ifdef ISN_NNOM_DSP
-    const int32_t whole = length & ~3;
-    for (; count >= GROUP; count -= GROUP, rows += GROUP * row_step, sums += GROUP) {
-        add_four_rows(x, x + whole, rows, row_step, sums);
-        for (int32_t k = whole; k < length; k++) {
-            const int32_t value = x[k];
-            sums[0] = isn_wrapping_add(sums[0], value * rows[k]);
-            sums[1] = isn_wrapping_add(sums[1], value * rows[k + row_step]);
-            sums[2] = isn_wrapping_add(sums[2], value * rows[k + 2 * row_step]);
-            sums[3] = isn_wrapping_add(sums[3], value * rows[k + 3 * row_step]);
-        }
-    }
+    const int32_t whole = length & ~3, grouped = count & ~3;
+    if (whole && grouped)
+        add_whole_groups(x, whole, rows, row_step, grouped, sums);
+    for (int32_t k = whole; k < length; k++)
+        for (int32_t i = 0, value = x[k]; i < grouped; i++)
+            sums[i] = isn_wrapping_add(sums[i], value * rows[k + i * row_step]);
+#else
+    const int32_t grouped = 0;
 #endif
     /* Under four rows are plain on every target. */
-    const int32_t together = row_step == length ? count : 1;
-    for (int32_t first = 0; first < count; first += together) {
-        int32_t more[ISN_CHUNK];
+    for (int32_t first = grouped, together; first < count; first += together) {
+        int32_t more[GROUP];
+        together = row_step == length ? isn_least(GROUP, count - first) : 1;
         isn_row_sums(x, rows + first * row_step, length, together, more);
         for (int32_t i = 0; i < together; i++)
             sums[first + i] = isn_wrapping_add(sums[first + i], more[i]);

@@ -1,0 +1,21 @@
+# NNoM's settings are compiled in, so it is tested with all of them off, then with all of them on.
+set(nnom ${PROJECT_SOURCE_DIR}/compat/nnom)
+file(GLOB nnom_sources CONFIGURE_DEPENDS ${nnom}/src/*.c ${nnom}/capture/*.c)
+list(REMOVE_ITEM nnom_sources ${nnom}/capture/main.c)
+foreach(library nnom_plain nnom_other)
+  add_library(${library} STATIC ${nnom_sources} nnom/stacks.c nnom/port/port.c)
+  target_include_directories(${library} PUBLIC ${nnom}/inc ${nnom}/capture nnom/port)
+  target_link_libraries(${library} PUBLIC test_support)
+  target_compile_options(${library} PUBLIC -O0)
+endforeach()
+target_compile_definitions(nnom_other PUBLIC NNOM_USING_CHW NNOM_TRUNCATE DENSE_WEIGHT_OPT=0
+                                             NNOM_USING_STATIC_MEMORY)
+set_target_properties(nnom_other PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+foreach(name test_nnom_layers test_nnom_models)
+  target_link_libraries(${name} PRIVATE nnom_plain)
+  add_executable(${name}_other nnom/${name}.c)
+  target_link_libraries(${name}_other PRIVATE nnom_other)
+  set_target_properties(${name}_other PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_test(NAME ${name}_other COMMAND ${name}_other)
+endforeach()
