@@ -92,6 +92,9 @@ static isonn_status lower_node(const lowerer *l, const isn_node *node) {
     isn_unit *unit = l->unit;
     lowering *lower = lowering_of(node->op);
     const bool is_view = node->def->flags & ISN_OP_IS_VIEW && node->op != ISN_OP_BITCAST;
+    /* Folding leaves only the SHAPE of an open tensor, which has been reported. */
+    if (node->op == ISN_OP_SHAPE && l->problem_count > 0)
+        return ISONN_OK;
     ISN_REQUIRE_SUPPORTED(node->op != ISN_OP_IF && node->op != ISN_OP_WHILE,
                           "its condition is not known until the model runs");
     ISN_REQUIRE_SUPPORTED(lower || is_view || node->op == ISN_OP_READ_VARIABLE ||

@@ -106,8 +106,9 @@ def main():
         speedups = []
         for case in options.cases:
             figures = measure(options, case, name)
+            count = f"{figures['instructions']:,}" if figures["instructions"] else "uncounted"
             line = (
-                f"{name:4} {case:24} equal  instructions {figures['instructions']:>11,}  arena "
+                f"{name:4} {case:24} equal  instructions {count:>11}  arena "
                 f"{figures['arena_bytes']:>7,}  stack {figures['stack']:>4}  flash "
                 f"{figures['flash']:>7,}"
             )

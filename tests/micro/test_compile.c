@@ -108,6 +108,50 @@ static void every_obstacle_is_listed(void **state) {
     isonn_model_release(model);
 }
 
+/* Takes the sine of x again and again, while it counts to ten from 0 or from x. */
+static isonn_model *count_to_ten(bool starts_at_input) {
+    test_builder test = begin_model(NULL);
+    const size_t condition = add_graph(&test, NULL), body = add_graph(&test, NULL);
+    for (size_t graph = condition; graph <= body; graph++) {
+        select_graph(&test, graph);
+        const isonn_tensor count = TENSOR(&test, INPUT, .type = ISONN_FLOAT32, WITH_SHAPE(1));
+        const isonn_tensor x = TENSOR(&test, INPUT, .type = ISONN_FLOAT32, WITH_SHAPE(1));
+        APPLY_TO(&test, OUTPUT(&test), graph == body ? "ADD" : "LESS", count,
+                 FLOATS(&test, graph == body ? 1 : 10));
+        if (graph == body)
+            APPLY_TO(&test, TENSOR(&test, OUTPUT, .name = "next"), "SIN", x);
+    }
+    select_graph(&test, 0);
+    const isonn_tensor x = TENSOR(&test, INPUT, .name = "x", .type = ISONN_FLOAT32, WITH_SHAPE(1));
+    OP(&test, "WHILE", WITH_INPUTS(starts_at_input ? x : FLOATS(&test, 0), x),
+       WITH_OUTPUTS(TENSOR(&test, TRANSIENT, .name = "count"), OUTPUT(&test)),
+       WITH_ATTRIBUTES({"condition_graph", 1, {1}}, {"body_graph", 1, {2}}));
+    isonn_model *model;
+    assert_ok(end_model(&test, &model));
+    return model;
+}
+
+static size_t occurrences(const char *text, const char *part) {
+    size_t count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+static void only_loops_of_a_known_length_are_unrolled(void **state) {
+    (void)state;
+    isonn_code *code;
+    isonn_model *model = count_to_ten(false);
+    assert_ok(isonn_compile(model, NULL, &code));
+    assert_int_equal(occurrences(describe(code).file_texts[1], "{isn_each, &net_layer0, "), 10);
+    isonn_code_release(code);
+    isonn_model_release(model);
+    model = count_to_ten(true);
+    assert_fails(isonn_compile(model, NULL, &code), ISONN_ERROR_UNSUPPORTED,
+                 "its condition is not known until the model runs");
+    isonn_model_release(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(output_is_deterministic_and_has_only_what_is_used),
@@ -115,6 +159,7 @@ int main(void) {
         cmocka_unit_test(bad_names_and_targets_are_refused),
         cmocka_unit_test(names_from_the_model_stay_in_their_comments),
         cmocka_unit_test(every_obstacle_is_listed),
+        cmocka_unit_test(only_loops_of_a_known_length_are_unrolled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,7 +5,16 @@
 
 #include "kernels/micro/target.h"
 
-#define ISN_NAKED static __attribute__((naked, noinline, unused, aligned(4)))
+/* GCC would put a stack protector's prologue even into these, over their arguments. */
+#if defined(__clang__) || __GNUC__ >= 11
+#define ISN_UNPROTECTED no_stack_protector
+#else
+#define ISN_UNPROTECTED optimize("no-stack-protector")
+#endif
+
+#define ISN_NAKED                                                                                  \
+    static __attribute__((naked, noinline, unused, aligned(4), no_instrument_function,             \
+                          ISN_UNPROTECTED))
 #define ISN_ARGUMENT __attribute__((unused))
 
 /* The assembly has these numbers in its offsets. */

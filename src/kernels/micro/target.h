@@ -32,7 +32,7 @@ struct isn_scaling {
 
 /* The quick finishes: a Q31 multiply, then a shift whose ties go away from zero, or upward.
  * Exponents are negative, and a sum with its bias is below 2^30 in magnitude. */
-ISN_MICRO isn_finish isn_finish_away, isn_finish_upward;
+static isn_finish isn_finish_away, isn_finish_upward;
 
 /* The two may overlap if `to` is the lower. */
 ISN_INLINE void isn_copy(void *to, const void *from, int32_t bytes);
@@ -42,13 +42,13 @@ ISN_INLINE void isn_fill(void *to, int8_t value, int32_t bytes);
 ISN_INLINE void isn_take_larger(int8_t *y, const int8_t *a, const int8_t *b, int32_t count);
 
 /* Arranges a tile's patches in `work`. It may read each up to the next multiple of 4 bytes. */
-ISN_MICRO void isn_tile_arrange(const int8_t *const *patches, int32_t depth, void *work);
-ISN_MICRO void isn_tile_sums(const void *work, const int8_t *weights, int32_t depth,
-                             int32_t channels, int32_t *sums);
+static void isn_tile_arrange(const int8_t *const *patches, int32_t depth, void *work);
+static void isn_tile_sums(const void *work, const int8_t *weights, int32_t depth, int32_t channels,
+                          int32_t *sums);
 
 /* The sums of one vector with each of `channels` rows of weights. */
-ISN_MICRO void isn_row_sums(const int8_t *x, const int8_t *weights, int32_t depth, int32_t channels,
-                            int32_t *sums);
+static void isn_row_sums(const int8_t *x, const int8_t *weights, int32_t depth, int32_t channels,
+                         int32_t *sums);
 
 /* A depthwise filter is [channels / ISN_LANES][height][width][ISN_LANES]. Steps are in bytes. */
 typedef struct isn_window_steps {
@@ -63,10 +63,10 @@ typedef struct isn_window_part {
 } isn_window_part;
 
 /* `first` and `count` are multiples of the target's ISN_LANES. */
-ISN_MICRO void isn_window_sums(const isn_window_steps *steps, const isn_window_part *part,
-                               int32_t first, int32_t count, int32_t *sums);
+static void isn_window_sums(const isn_window_steps *steps, const isn_window_part *part,
+                            int32_t first, int32_t count, int32_t *sums);
 
-ISN_MICRO int64_t isn_dot16(const int16_t *x, const int8_t *weights, int32_t depth);
+static int64_t isn_dot16(const int16_t *x, const int8_t *weights, int32_t depth);
 
 /* y = clamp((a * a_multiplier + b * b_multiplier + offset) >> shift), on int8. */
 typedef struct isn_linear_params {
@@ -74,6 +74,6 @@ typedef struct isn_linear_params {
 } isn_linear_params;
 
 /* Buffers: y, a, b. A row is one element. */
-ISN_MICRO int isn_linear8(const void *params, const isn_call *call);
+static int isn_linear8(const void *params, const isn_call *call);
 
 #endif
