@@ -9,6 +9,7 @@ from ._compile import Code, compile  # noqa: A004
 from ._errors import Error
 from ._interpreter import Interpreter, OpResolverType, SignatureRunner, load_delegate
 from ._model import Model, Run, load
+from ._quantize import QuantizedLayer, TFLiteFile, convert, quantize
 from ._session import (
     ExecutionMode,
     GraphOptimizationLevel,
@@ -33,16 +34,20 @@ __all__ = [
     "Model",
     "NodeArg",
     "OpResolverType",
+    "QuantizedLayer",
     "Run",
     "RunOptions",
     "SessionOptions",
     "SignatureRunner",
+    "TFLiteFile",
     "TensorInfo",
     "compile",
+    "convert",
     "get_available_providers",
     "get_device",
     "lite",
     "load",
     "load_delegate",
+    "quantize",
     "set_default_logger_severity",
 ]

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NewType, TypeAlias
 
 from numpy.typing import NDArray
@@ -9,6 +9,8 @@ Shape: TypeAlias = tuple[int, ...]
 Outputs: TypeAlias = tuple[NDArray[Any], ...]
 # Name, type, shape, scales, zero points, their axis, layout, role and number.
 Description: TypeAlias = tuple[str, str, Shape | None, bytes, bytes, int, int, int, int]
+# The bytes, the fields of each isonn.QuantizedLayer, and what is inexact.
+TFLite: TypeAlias = tuple[bytes, list[tuple[Any, ...]], list[str]]
 
 VERSION: str
 NEVER_SPIN: int
@@ -70,3 +72,26 @@ def compile(  # noqa: A001
     input_shapes: tuple[Shape, ...],
     /,
 ) -> tuple[Sequence[str], Sequence[str], int, int, int, str]: ...
+def convert(
+    model: ModelHandle,
+    signature: str | None,
+    input_shapes: tuple[Shape, ...],
+    allow_inexact: bool,
+    /,
+) -> TFLite: ...
+def quantize(
+    model: ModelHandle,
+    read_sample: Callable[[int, int, Shape], NDArray[Any]],
+    sample_count: int,
+    activations: int,
+    input_type: int,
+    output_type: int,
+    ranges: int,
+    percentile: float,
+    flags: int,
+    float_layers: tuple[str, ...],
+    threads: int,
+    signature: str | None,
+    input_shapes: tuple[Shape, ...],
+    /,
+) -> TFLite: ...

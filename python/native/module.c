@@ -61,6 +61,8 @@ static PyMethodDef functions[] = {
     {"program", py_program, METH_VARARGS},
     {"execution", py_execution_create, METH_VARARGS},
     {"compile", py_compile, METH_VARARGS},
+    {"convert", py_convert, METH_VARARGS},
+    {"quantize", py_quantize, METH_VARARGS},
     {NULL},
 };
 

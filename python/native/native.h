@@ -50,6 +50,8 @@ PyObject *py_metadata(PyObject *module, PyObject *capsule);
 PyObject *py_program(PyObject *module, PyObject *arguments);
 PyObject *py_execution_create(PyObject *module, PyObject *arguments);
 PyObject *py_compile(PyObject *module, PyObject *arguments);
+PyObject *py_convert(PyObject *module, PyObject *arguments);
+PyObject *py_quantize(PyObject *module, PyObject *arguments);
 
 bool py_execution_initialize(void);
 
