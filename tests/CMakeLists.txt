@@ -1,4 +1,9 @@
 # Each test_*.c, in any folder here, is one cmocka program. support/ is linked into all of them.
+if(CMAKE_CROSSCOMPILING)
+  add_subdirectory(cross)
+  return()
+endif()
+
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 

@@ -1,0 +1,20 @@
+# Instruction-set flags are per file, so that one binary runs on any AArch64 processor.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  include(CheckCCompilerFlag)
+  file(GLOB neon_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/neon_*.c)
+  target_compile_definitions(isonn_objects PRIVATE ISN_HAS_NEON_TIER)
+
+  # An older compiler builds without the tiers that it cannot assemble.
+  foreach(extension dotprod i8mm)
+    string(TOUPPER ISN_HAS_${extension}_TIER has_tier)
+    set(flag -march=armv8.2-a+dotprod+${extension})
+    check_c_compiler_flag(${flag} ${has_tier})
+    if(${has_tier})
+      set(source ${CMAKE_CURRENT_LIST_DIR}/${extension}_dots.c)
+      list(APPEND neon_sources ${source})
+      set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS ${flag})
+      target_compile_definitions(isonn_objects PRIVATE ${has_tier})
+    endif()
+  endforeach()
+  target_sources(isonn_objects PRIVATE ${neon_sources})
+endif()
