@@ -12,6 +12,8 @@ const cli_option cli_model_options[] = {
     {"shape", CLI_TEXT, "[NAME=]D,D,...",
      "An input's shape, in place of the model's. Without names, repeat it in graph order"},
     {"signature", CLI_TEXT, "NAME", "Which of the model's signatures to use"},
+    {"memory-limit", CLI_INTEGER, "MB", "Refuses a model that needs more memory than this",
+     .minimum = 1, .maximum = (double)(SIZE_MAX >> 21)},
     {0},
 };
 
@@ -28,6 +30,9 @@ const cli_option cli_program_options[] = {
      "A back-end plug-in, which is offered each node first. May be repeated"},
     {"pin", CLI_TEXT, "OP=BACKEND",
      "Runs an operator, or the node of that name, on that back end. May be repeated"},
+    {"timeout", CLI_REAL, "SECONDS",
+     "Stops a run, between two operators, once it has taken this long", .minimum = 1e-6,
+     .maximum = 1e9},
     {"float16", CLI_FLAG, NULL, "Lets a GPU compute float32 operators in float16"},
     {0},
 };
@@ -137,7 +142,9 @@ isonn_status cli_describe_model(cli_call *call, cli_session *session) {
 
 isonn_status cli_load_model(cli_call *call, const char *path, cli_session *session) {
     *session = (cli_session){.path = path};
-    ISN_TRY(isonn_model_load(path, NULL, &session->model));
+    const isonn_model_options options = {
+        sizeof options, .memory_limit = (size_t)cli_integer(call, "memory-limit", 0) << 20};
+    ISN_TRY(isonn_model_load(path, &options, &session->model));
     ISN_TRY(cli_defer(call, release_model, session->model));
     return cli_describe_model(call, session);
 }
@@ -192,7 +199,9 @@ isonn_status cli_compile_model(cli_call *call, const isonn_program_options *opti
     ISN_TRY(status == ISONN_ERROR_ARGUMENT ? CLI_BAD_USAGE
                                            : status); /* all are the user's options */
     ISN_TRY(cli_defer(call, release_program, session->program));
-    const isonn_execution_options chosen = {sizeof chosen, session->signature};
+    const isonn_execution_options chosen = {sizeof chosen, session->signature,
+                                            .timeout_ns =
+                                                (uint64_t)(cli_real(call, "timeout", 0) * 1e9)};
     ISN_TRY(isonn_execution_create(session->program, &chosen, &session->execution));
     return cli_defer(call, release_execution, session->execution);
 }

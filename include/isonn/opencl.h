@@ -42,7 +42,8 @@ ISONN_API isonn_status isonn_opencl_bind_output(isonn_execution *execution, size
 /* Puts a run on the caller's queue. If the whole model runs on the device, with every input and
  * output bound to a buffer there, this returns without waiting, and the execution may at once be
  * bound and run again on that queue. Otherwise it waits, as isonn_run() does. Unless `event` is
- * NULL, it receives an event that completes with the run, which the caller releases. */
+ * NULL, it receives an event that completes with the run, which the caller releases. As with any
+ * command, call clFlush() before polling that event or waiting for it on another queue. */
 ISONN_API isonn_status isonn_opencl_enqueue(isonn_execution *execution, struct _cl_event **event);
 
 #ifdef __cplusplus

@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from harness import DEMO_MODEL, ISONN, PROJECT, identity, isonn, refusal, save_model
 
@@ -150,3 +151,22 @@ def test_a_replaced_file_keeps_its_mode_and_its_link():
     isonn("profile", DEMO_MODEL, "--runs", 1, "--html", "link.html")
     assert Path("link.html").is_symlink() and Path("page.html").stat().st_mode & 0o777 == 0o600
     assert Path("page.html").read_text().endswith("</html>\n")
+
+
+def test_a_memory_limit_refuses_a_large_model():
+    model = identity([1024, 1024])
+    isonn("bench", model, "--memory-limit", 20, "--runs", 1)
+    assert "the limit is 2097152 bytes" in refusal("bench", model, "--memory-limit", 2)
+
+
+def test_a_timeout_stops_an_endless_loop():
+    text = """<ir_version: 8, opset_import: ["": 17]>
+        endless (float[1] x) => (float[1] y) {
+            y = Loop("", "", x) <body = step (int64 i, bool on, float a) => (bool go, float b) {
+                go = Identity(on)
+                b = Neg(a)
+            }>
+        }"""
+    onnx.save(onnx.parser.parse_model(text), "endless.onnx")
+    np.save("x.npy", np.ones(1, np.float32))
+    assert "timeout" in refusal("run", "endless.onnx", "x.npy", "--timeout", 0.01)

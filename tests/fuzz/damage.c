@@ -15,6 +15,7 @@ enum {
     MAX_FIELDS = 4096,
     MAX_VARINT_BYTES = 10,
     MAX_SPLICE_BYTES = 1024,
+    DONORS = 512,
     FRAMING_BYTES = 64 << 10, /* most of a large model's structure lies this near an end */
     WIRE_VARINT = 0,
     WIRE_FIXED64 = 1,
@@ -31,10 +32,11 @@ static int64_t awkward_integer(test_random *random, int64_t old) {
                                     32767,     46341,     65536,         1 << 24,   1 << 30,
                                     INT32_MAX, INT32_MIN, INT32_MAX - 1, 1LL << 32, INT64_MAX,
                                     INT64_MIN, 1LL << 62, -INT32_MAX,    -1000};
-    switch (below(random, 5)) {
+    switch (below(random, 6)) {
     case 0: return 0;
     case 1: return (int64_t)((uint64_t)old + (uint64_t)random_int(random, -2, 2));
     case 2: return random_int(random, -2, 17);
+    case 3: return random_int(random, 0, SMALL); /* another operator, perhaps */
     default: return edges[below(random, ISN_COUNT_OF(edges))];
     }
 }
@@ -75,7 +77,7 @@ static void damage_flatbuffer(test_random *random, uint8_t *data, size_t size) {
 /* One field of a protobuf message. Its value lies in [value, end), after any length. */
 typedef struct field {
     size_t begin, length, value, end;
-    int wire;
+    int key, wire;
     int parent; /* -1 at the top */
 } field;
 
@@ -112,6 +114,7 @@ static bool parse(tree *file, size_t at, size_t end, int parent, int depth) {
         uint64_t length = 0;
         if (!read_varint(file->data, &at, end, &key) || key < 8 || key > 255)
             return false;
+        found.key = (int)key;
         found.wire = (int)(key & 7);
         found.length = found.value = at;
         if (found.wire == WIRE_FIXED32 || found.wire == WIRE_FIXED64)
@@ -156,9 +159,43 @@ static void splice(tree *file, int parent, size_t begin, size_t end, const uint8
     }
 }
 
+/* Fields of earlier files, such as operators' names, attributes and whole nodes. */
+static struct donor {
+    int kind;
+    size_t size;
+    uint8_t bytes[MAX_SPLICE_BYTES / 4];
+} donors[DONORS];
+
+static int kind_of(const tree *file, const field *own) {
+    return own->key << 8 | (own->parent < 0 ? 0 : file->fields[own->parent].key);
+}
+
+/* Keeps a field for later files, and puts one of its kind from an earlier file over or beside it.
+ */
+static void exchange(test_random *random, tree *file, const field *own) {
+    const size_t first = below(random, DONORS);
+    struct donor kept = {kind_of(file, own), own->end - own->begin};
+    if (kept.size > sizeof kept.bytes)
+        return;
+    memcpy(kept.bytes, file->data + own->begin, kept.size);
+    for (size_t i = 0; i < DONORS; i++) {
+        const struct donor *found = &donors[(first + i) % DONORS];
+        if (found->kind != kept.kind)
+            continue;
+        const size_t end = random_one_in(random, 3) ? own->begin : own->end;
+        splice(file, own->parent, own->begin, end, found->bytes, found->size);
+        break;
+    }
+    donors[below(random, DONORS)] = kept;
+}
+
 static void damage_field(test_random *random, tree *file) {
     const field *own = &file->fields[below(random, (size_t)file->count)];
     const field *other = &file->fields[below(random, (size_t)file->count)];
+    if (random_one_in(random, 3)) {
+        exchange(random, file, own);
+        return;
+    }
     for (int try = 0; try < TRIES && own->wire == WIRE_BYTES && (own->end - own->value) % 4; try++)
         own = random_one_in(random, 8) ? own : &file->fields[below(random, (size_t)file->count)];
     uint8_t *value = file->data + own->value;

@@ -56,15 +56,19 @@ static unsigned nvidia_capability(cl_device_id id) {
     return 10 * query_uint(id, NVIDIA_CAPABILITY_MAJOR) + query_uint(id, NVIDIA_CAPABILITY_MINOR);
 }
 
+static cl_platform_id platform_of(cl_device_id id) {
+    cl_platform_id platform = NULL;
+    isn_cl.clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    return platform;
+}
+
 static void describe(cl_device_id id, isn_opencl_device_info *info) {
     *info = (isn_opencl_device_info){0};
     query_text(id, CL_DEVICE_NAME, info->name);
     query_text(id, CL_DEVICE_VERSION, info->version);
     query_text(id, CL_DRIVER_VERSION, info->driver);
-    cl_platform_id platform = NULL;
-    isn_cl.clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
-    isn_cl.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info->platform - 1, info->platform,
-                             NULL);
+    isn_cl.clGetPlatformInfo(platform_of(id), CL_PLATFORM_NAME, sizeof info->platform - 1,
+                             info->platform, NULL);
     const cl_device_type type = query_ulong(id, CL_DEVICE_TYPE);
     info->kind = type & CL_DEVICE_TYPE_GPU   ? "gpu"
                  : type & CL_DEVICE_TYPE_CPU ? "cpu"
@@ -172,10 +176,14 @@ static isonn_status create(cl_device_id id, cl_context context, isn_cl_device **
     isn_cl_device *device = isn_allocate_zeroed(NULL, 1, sizeof *device);
     if (!device)
         return ISONN_ERROR_MEMORY;
+    /* Without this, which platform makes the context is left to the implementation. */
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)platform_of(id), 0};
     cl_int code = context ? isn_cl.clRetainContext(context) : CL_SUCCESS;
     device->id = id;
     device->is_callers_context = context != NULL;
-    device->context = context ? context : isn_cl.clCreateContext(NULL, 1, &id, NULL, NULL, &code);
+    device->context =
+        context ? context : isn_cl.clCreateContext(properties, 1, &id, NULL, NULL, &code);
     if (code != CL_SUCCESS) {
         isn_release(NULL, device);
         return isn_cl_check(code, "open the device");
