@@ -142,7 +142,7 @@ static isonn_tensor add_dense(isn_emitter *e, const nnom_layer_t *layer, isonn_t
     const int32_t depth = (int32_t)tensor_size(layer->in->tensor);
     return isn_nnom_multiply(e, isn_nnom_reshape(e, x, ISN_NUMBERS(1, depth)), depth,
                              dense->weight->p_data, (int32_t)dense->output_unit,
-                             DENSE_WEIGHT_OPT ? 4 : 0, isn_nnom_scaling_of(layer));
+                             DENSE_WEIGHT_OPT ? 4 : 0, isn_nnom_scaling_of(layer), ISONN_INT8);
 }
 
 static isonn_tensor add_layer(capture *c, const nnom_layer_t *layer) {

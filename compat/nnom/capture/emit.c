@@ -150,18 +150,19 @@ isonn_tensor isn_nnom_weigh(isn_emitter *e, isn_nnom_product p, const isonn_attr
                                    isn_nnom_numbers(e, biases, channels)};
     free(scales);
     free(biases);
-    return isn_nnom_op(e, p.op, type_of(e, p.x), inputs, 3, attributes, attribute_count);
+    return isn_nnom_op(e, p.op, p.type, inputs, 3, attributes, attribute_count);
 }
 
 isonn_tensor isn_nnom_multiply(isn_emitter *e, isonn_tensor x, int32_t depth, const int8_t *matrix,
-                               int32_t rows, int32_t block, isn_nnom_scaling scaling) {
+                               int32_t rows, int32_t block, isn_nnom_scaling scaling,
+                               isonn_type type) {
     int8_t *plain = isn_nnom_temporary(e, (size_t)rows, (size_t)depth);
     for (int32_t i = 0; plain && i < rows * depth; i++)
         plain[i] =
             matrix[block ? isn_nnom_interleaved(block, rows, depth, i / depth, i % depth) : i];
     const isonn_tensor_spec weights = isn_nnom_shaped(ISONN_INT8, ISN_NUMBERS(rows, depth));
     const isonn_tensor y = isn_nnom_weigh(
-        e, (isn_nnom_product){"FULLY_CONNECTED", x, weights, plain, 0, scaling}, ISN_NONE);
+        e, (isn_nnom_product){"FULLY_CONNECTED", x, weights, plain, 0, scaling, type}, ISN_NONE);
     free(plain);
     return y;
 }

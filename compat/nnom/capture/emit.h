@@ -56,7 +56,7 @@ isonn_tensor isn_nnom_rescale(isn_emitter *e, isonn_tensor x, int32_t shift, boo
 isonn_tensor isn_nnom_combine(isn_emitter *e, const char *op, int32_t shift,
                               const isonn_tensor *inputs, size_t count);
 
-/* x and constant weights, whose output channels lie along `axis`, to values of x's type. */
+/* x and constant weights, whose output channels lie along `axis`, to values of `type`. */
 typedef struct isn_nnom_product {
     const char *op;
     isonn_tensor x;
@@ -64,13 +64,15 @@ typedef struct isn_nnom_product {
     const int8_t *data;
     int axis;
     isn_nnom_scaling scaling;
+    isonn_type type;
 } isn_nnom_product;
 
 isonn_tensor isn_nnom_weigh(isn_emitter *e, isn_nnom_product product,
                             const isonn_attribute *attributes, size_t attribute_count);
 /* x is [1, depth]. `block` is as for isn_nnom_interleaved(), or 0 for plain rows. */
 isonn_tensor isn_nnom_multiply(isn_emitter *e, isonn_tensor x, int32_t depth, const int8_t *matrix,
-                               int32_t rows, int32_t block, isn_nnom_scaling scaling);
+                               int32_t rows, int32_t block, isn_nnom_scaling scaling,
+                               isonn_type type);
 
 /* These take and give [1, height, width, channels]. */
 isonn_tensor isn_nnom_tabulate(isn_emitter *e, isonn_tensor x, nnom_activation_t *act,

@@ -98,14 +98,21 @@ static isonn_tensor step(stepper *s, isonn_tensor x) {
     const bool is_simple = type == NNOM_SIMPLE_CELL;
     const int32_t rows = s->units * (is_simple ? 1 : type == NNOM_GRU_CELL ? 3 : 4);
     const int32_t block = is_simple ? 4 : 2;
-    if (!is_simple)
+    isn_nnom_scaling scaling = isn_nnom_cell_scaling(cell, false);
+    /* Unless the biases have finer steps, the input need not be widened to be multiplied. */
+    const int32_t narrow_shifts[] = {cell->bias_shift - WIDENING, cell->input_shift - WIDENING};
+    if (!is_simple && narrow_shifts[0] >= 0) {
+        scaling.bias_shifts = &narrow_shifts[0];
+        scaling.output_shifts = &narrow_shifts[1];
+    } else if (!is_simple) {
         x = isn_nnom_rescale(s->e, x, -WIDENING, false, ISONN_INT16);
-    const isonn_tensor input =
-        isn_nnom_multiply(s->e, x, cell->super.feature_size, cell->weights->p_data, rows, block,
-                          isn_nnom_cell_scaling(cell, false));
+    }
+    const isonn_type sums = is_simple ? ISONN_INT8 : ISONN_INT16;
+    const isonn_tensor input = isn_nnom_multiply(s->e, x, cell->super.feature_size,
+                                                 cell->weights->p_data, rows, block, scaling, sums);
     const isonn_tensor recurrent =
         isn_nnom_multiply(s->e, s->hidden, s->units, cell->recurrent_weights->p_data, rows, block,
-                          isn_nnom_cell_scaling(cell, true));
+                          isn_nnom_cell_scaling(cell, true), sums);
     s->hidden = (is_simple               ? step_simple
                  : type == NNOM_GRU_CELL ? step_gru
                                          : step_lstm)(s, input, recurrent);
