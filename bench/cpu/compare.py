@@ -19,7 +19,7 @@ import numpy as np
 from chart import draw_chart
 from contender import Contender
 from models import FLOOR
-from runtimes import OURS, OURS_LEAN, RUNTIMES, Array, Job
+from runtimes import AVX2_PEERS, OURS, OURS_LEAN, RUNTIMES, Array, Job
 
 FREE_DIMENSION = 128
 
@@ -80,8 +80,9 @@ def relative_error(outputs: list[Array], expected: list[Array]) -> float:
 
 
 class Bench:
-    def __init__(self, build: Path, runtimes: list[str], rounds: int) -> None:
+    def __init__(self, build: Path, runtimes: list[str], rounds: int, avx2_only: bool) -> None:
         self.build, self.runtimes, self.rounds = build.resolve(), runtimes, rounds
+        self.avx2_only = avx2_only
         self.peaks = self.read_json("bench/peak")
         self.floors: dict[str, float] = {}
 
@@ -91,7 +92,9 @@ class Bench:
 
     def enter(self, folder: Path, threads: int, inputs: list[Array]) -> list[Contender]:
         return [
-            Contender(name, Job(path, threads, inputs, self.build / "src/libisonn.so"))
+            Contender(
+                name, Job(path, threads, inputs, self.build / "src/libisonn.so", self.avx2_only)
+            )
             for name in self.runtimes
             for pattern in RUNTIMES[name].files
             for path in sorted(folder.glob(pattern))
@@ -113,8 +116,16 @@ class Bench:
         )
 
     def measure(self, folder: Path, threads: int) -> Row:
-        facts = self.read_json("cli/isonn", "info", "--json", next(folder.glob("source.*")))
-        contenders = self.enter(folder, threads, inputs_for(folder, facts))
+        source = next(folder.glob("source.*"))
+        facts = self.read_json("cli/isonn", "info", "--json", source)
+        inputs = inputs_for(folder, facts)
+        shapes = [
+            f"--shape={tensor['name']}={','.join(map(str, array.shape))}"
+            for tensor, array in zip(facts["inputs"], inputs, strict=True)
+            if list(array.shape) != tensor["shape"]
+        ]
+        facts = self.read_json("cli/isonn", "info", "--json", source, *shapes)
+        contenders = self.enter(folder, threads, inputs)
         ours = contenders[0]
         if ours.failure:
             sys.exit(f"{folder.name}: {ours.failure}")
@@ -168,11 +179,13 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="only these networks")
     parser.add_argument("--threads", default="1,2")
     parser.add_argument("--peers", default=",".join(name for name in RUNTIMES if OURS not in name))
+    parser.add_argument("--avx2", action="store_true", help="beside the peers that can keep to it")
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--json", type=Path, help="also write the figures here")
     parser.add_argument("--chart", type=Path, help="also draw the ratios here, as SVG")
     arguments = parser.parse_intermixed_args()
-    bench = Bench(arguments.build, [OURS, *arguments.peers.split(",")], arguments.rounds)
+    peers = AVX2_PEERS if arguments.avx2 else arguments.peers.split(",")
+    bench = Bench(arguments.build, [OURS, *peers], arguments.rounds, arguments.avx2)
     print(f"One core's peak, in GMAC/s: {bench.peaks}")
     with tempfile.TemporaryDirectory() as scratch:
         root = arguments.networks

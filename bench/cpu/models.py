@@ -93,6 +93,22 @@ def to_mnn(source: Path, target: Path) -> None:
     subprocess.run(command, check=True, capture_output=True)
 
 
+def with_paddings(layers: str, source: Path) -> str:
+    """pnnx leaves ONNX's Pad as it is, without its amounts. ncnn's layer is Padding."""
+    import onnx
+
+    graph = onnx.load(source).graph
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    pads = (node for node in graph.node if node.op_type == "Pad")
+    lines = layers.splitlines()
+    for index, line in enumerate(lines):
+        if line.startswith("Pad "):
+            amounts = onnx.numpy_helper.to_array(constants[next(pads).input[1]])
+            fields = zip((7, 0, 2, 8, 1, 3), [*amounts[1:4], *amounts[5:8]], strict=True)
+            lines[index] = "Padding" + line[3:] + "".join(f" {key}={size}" for key, size in fields)
+    return "\n".join(lines) + "\n"
+
+
 def onnx_to_ncnn(source: Path, target: Path) -> None:
     package = importlib.util.find_spec("pnnx")
     if package is None or package.origin is None:
@@ -102,7 +118,7 @@ def onnx_to_ncnn(source: Path, target: Path) -> None:
     shutil.copy(source, work / "model.onnx")
     command = [Path(package.origin).with_name("pnnx"), "model.onnx", "fp16=0"]
     subprocess.run(command, cwd=work, check=True, capture_output=True)
-    (work / "model.ncnn.param").rename(target)
+    target.write_text(with_paddings((work / "model.ncnn.param").read_text(), source))
     (work / "model.ncnn.bin").rename(target.with_suffix(".bin"))
     shutil.rmtree(work)
 

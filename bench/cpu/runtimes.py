@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ class Job:
     threads: int
     inputs: list[Array]
     library: Path  # libisonn
+    avx2_only: bool = False
 
 
 @dataclass
@@ -69,7 +71,8 @@ def open_isonn(job: Job, flags: int = 0) -> Session:
 
     size = ctypes.c_size_t
     model, program, execution = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
-    options = ProgramOptions(ctypes.sizeof(ProgramOptions), threads=job.threads, flags=flags)
+    isa = b"avx2" if job.avx2_only else None
+    options = ProgramOptions(ctypes.sizeof(ProgramOptions), None, isa, job.threads, flags)
     check(library.isonn_model_load(bytes(job.path), None, ctypes.byref(model)))
     check(library.isonn_program_create(model, ctypes.byref(options), ctypes.byref(program)))
     check(library.isonn_execution_create(program, None, ctypes.byref(execution)))
@@ -123,6 +126,8 @@ def open_onnxruntime(job: Job) -> Session:
 def open_openvino(job: Job) -> Session:
     import openvino
 
+    if job.avx2_only:
+        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
     core = openvino.Core()
     model = core.read_model(job.path)
     if model.is_dynamic():
@@ -211,6 +216,8 @@ class Runtime:
 
 OURS = "isonn"
 OURS_LEAN = "isonn-lean"
+#: The peers that have a switch to keep to AVX2.
+AVX2_PEERS = ["OpenVINO"]
 RUNTIMES = {
     OURS: Runtime("ctypes", ("source.*",), open_isonn),
     OURS_LEAN: Runtime("ctypes", ("source.*",), lambda job: open_isonn(job, SAVE_MEMORY)),
