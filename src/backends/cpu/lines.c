@@ -3,7 +3,7 @@
 enum {
     /* A whole cache line of bytes, and a whole number of any tier's blocks of channels. */
     PART_CHANNEL_MULTIPLE = 64,
-    FEWEST_LINES_PER_THREAD = 6
+    FEWEST_LINES_PER_THREAD = 3
 };
 
 /* Lines come first: the steps before and after split pixels, so a thread finds its own data. */

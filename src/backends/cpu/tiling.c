@@ -4,6 +4,7 @@ enum {
     /* Storing an output costs about this many products, and fetching a weight this many pixels'. */
     OUTPUT_PRODUCTS = 8,
     FETCH_PIXELS = 3,
+    LARGE_WEIGHT_BYTES = 400 * 1024,
     /* With this many tiles for each thread, a short last one hardly unbalances them. */
     PLENTY_OF_TILES = 8,
     /* The most pixels that a tier multiplies at once by a narrow panel. */
@@ -26,8 +27,11 @@ isn_conv_layout isn_tile_product(const isn_lowering *lowering, const isn_layer *
                           (double)(work.depth + OUTPUT_PRODUCTS) *
                           (double)(groups * layout.padded_channels) / work.products_per_cycle;
     const size_t threads_per_group = isn_divide_up(isn_cpu_threads_for(lowering, cycles), groups);
-    const bool splits_channels =
-        layout.channels > layout.pixels && layout.pixels < threads_per_group * 16 * ISN_TILE_ROWS;
+    const double weight_bytes = (double)work.depth * (double)layout.channels *
+                                (isn_layer_is_float(layer) ? sizeof(float) : 1);
+    const size_t fewest_tiles = weight_bytes > LARGE_WEIGHT_BYTES ? 16 : 4;
+    const bool splits_channels = layout.channels > layout.pixels &&
+                                 layout.pixels < threads_per_group * fewest_tiles * ISN_TILE_ROWS;
     layout.part_channels =
         isn_round_up(isn_divide_up(layout.channels, splits_channels ? threads_per_group : 1),
                      work.part_multiple);

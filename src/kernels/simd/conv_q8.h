@@ -92,6 +92,7 @@ static void finish_panel(const isn_conv_q8_params *conv, const isn_call *call,
 ALWAYS_INLINE void select_panel(const isn_conv_q8_params *conv, const isn_call *call, size_t padded,
                                 panel_product *product) {
     product->panel = (const int8_t *)call->buffers[1] + padded * (4 + conv->layout.depth);
+    product->prefetch = (uintptr_t)product->panel + PANEL_CHANNELS * (4 + conv->layout.depth);
     product->weight_offsets = conv->weight_offsets ? conv->weight_offsets + padded : NULL;
     product->spills.starts = conv->spills.starts ? conv->spills.starts + padded / LANES : NULL;
 }
@@ -141,6 +142,10 @@ NEVER_INLINE int conv_q8_body(const void *params, const isn_call *call) {
         if (tile.pixels == 1 && conv->result == ISN_CONV_REQUANTIZED)
             tile.channel = multiply_lone_pixel(conv, call, &tile, product);
         const even_tiles split = split_evenly(tile.pixels, TILE_ROWS);
+        const uint32_t step_share =
+            (uint32_t)(PANEL_CHANNELS * DOT_DEPTH - 1) / (uint32_t)split.tiles + 1;
+        product.prefetch_step = step_share;
+        product.prefetch_row = step_share * product.steps / TILE_ROWS;
         for (size_t channel = tile.channel; channel < tile.channel_end; channel += PANEL_CHANNELS) {
             const size_t channels = min_size(tile.channel_end - channel, PANEL_CHANNELS);
             const size_t vectors = (channels + LANES - 1) / LANES;

@@ -12,6 +12,9 @@ typedef struct panel_product {
     const int8_t *panel;
     const int32_t *patch_sums, *weight_offsets; /* NULL without weight zero points */
     isn_spills spills;                          /* `starts` is at the panel's first vector */
+    /* The rows share out the fetching of the next panel: bytes for each row, and for each step. */
+    uintptr_t prefetch;
+    size_t prefetch_row, prefetch_step;
     int32_t *sums;
     direct_output direct; /* used in place of `sums` if it has an output */
 } panel_product;
@@ -47,8 +50,15 @@ ALWAYS_INLINE void multiply_q8_tile(const panel_product *product, size_t first_r
 #if defined(HAS_DOT_TILE_LOOP)
     dot_tile(sums, patches, end, packed, rows, vectors);
 #else
+    const bool prefetches = vectors == PANEL_VECTORS && rows + 1 >= TILE_ROWS;
+    const size_t prefetch_step = product->prefetch_step;
+    uintptr_t prefetch = product->prefetch + first_row * product->prefetch_row;
     size_t offset = 0;
     do {
+        if (prefetches) {
+            __builtin_prefetch((const void *)prefetch, 0, 2); // NOLINT(performance-no-int-to-ptr)
+            prefetch += prefetch_step;
+        }
         vi32 weights[PANEL_VECTORS];
         UNROLLED
         for (size_t v = 0; v < vectors; v++)
