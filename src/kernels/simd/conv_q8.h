@@ -105,8 +105,18 @@ NEVER_INLINE size_t multiply_lone_pixel(const isn_conv_q8_params *conv, const is
     const isn_conv_layout *layout = &conv->layout;
     const size_t group_start = tile->group * layout->padded_channels;
     uint8_t *output = (uint8_t *)call->buffers[2] + first_output(layout, tile, 0);
-    product.direct.output = NULL;
     size_t channel = tile->channel;
+    for (; can_output_directly(1, PANEL_VECTORS) && tile->channel_end - channel >= PANEL_CHANNELS;
+         channel += PANEL_CHANNELS) {
+        product.direct.output = NULL;
+        aim_directly(&conv->requant, (group_start + channel) / LANES, PANEL_CHANNELS,
+                     output + channel, 0, &product.direct);
+        if (!product.direct.output)
+            break;
+        select_panel(conv, call, group_start + channel, &product);
+        multiply_q8_tile(&product, 0, 1, PANEL_VECTORS);
+    }
+    product.direct.output = NULL;
     while (tile->channel_end - channel >= PANEL_CHANNELS) {
         const size_t panels =
             min_size((tile->channel_end - channel) / PANEL_CHANNELS, ISN_FEWEST_SUM_ROWS);
@@ -141,6 +151,8 @@ NEVER_INLINE int conv_q8_body(const void *params, const isn_call *call) {
             sum_patches(conv, staged, tile.pixels, patch_sums);
         if (tile.pixels == 1 && conv->result == ISN_CONV_REQUANTIZED)
             tile.channel = multiply_lone_pixel(conv, call, &tile, product);
+        if (tile.channel == tile.channel_end)
+            continue;
         const even_tiles split = split_evenly(tile.pixels, TILE_ROWS);
         const uint32_t step_share =
             (uint32_t)(PANEL_CHANNELS * DOT_DEPTH - 1) / (uint32_t)split.tiles + 1;

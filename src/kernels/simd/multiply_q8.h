@@ -34,6 +34,31 @@ ALWAYS_INLINE void add_spills(const isn_spills *spills, const uint8_t *patches[I
     }
 }
 
+/* One narrow row has too few sums to keep the multipliers busy, so four neighbouring steps get
+ * their own. Returns the offset of the steps that are left, which are at least one. */
+ALWAYS_INLINE size_t sum_lone_row(vi32 sums[ISN_TILE_ROWS][PANEL_VECTORS], const uint8_t *patch,
+                                  size_t end, const int8_t *packed, size_t vectors) {
+    UNROLLED
+    for (size_t i = 1; i < 4; i++)
+        sums[i][0] = sums[i][1] = (vi32){0};
+    size_t offset = 0;
+    for (; offset + 4 * sizeof(int32_t) < end; offset += 4 * sizeof(int32_t)) {
+        UNROLLED
+        for (size_t i = 0; i < 4; i++) {
+            const vi32 inputs = splat_word(patch + offset + i * sizeof(int32_t));
+            UNROLLED
+            for (size_t v = 0; v < vectors; v++)
+                sums[i][v] = dot(sums[i][v], inputs, load_weights(packed + v * STEP_BYTES));
+            packed += vectors * STEP_BYTES;
+        }
+    }
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        sums[0][v] = add_wrapping(add_wrapping(sums[0][v], sums[1][v]),
+                                  add_wrapping(sums[2][v], sums[3][v]));
+    return offset;
+}
+
 ALWAYS_INLINE void multiply_q8_tile(const panel_product *product, size_t first_row, size_t rows,
                                     size_t vectors) {
     vi32 sums[ISN_TILE_ROWS][PANEL_VECTORS];
@@ -54,6 +79,10 @@ ALWAYS_INLINE void multiply_q8_tile(const panel_product *product, size_t first_r
     const size_t prefetch_step = product->prefetch_step;
     uintptr_t prefetch = product->prefetch + first_row * product->prefetch_row;
     size_t offset = 0;
+    if (rows == 1 && vectors <= 2) {
+        offset = sum_lone_row(sums, patches[0], end, packed, vectors);
+        packed += offset / sizeof(int32_t) * vectors * STEP_BYTES;
+    }
     do {
         if (prefetches) {
             __builtin_prefetch((const void *)prefetch, 0, 2); // NOLINT(performance-no-int-to-ptr)

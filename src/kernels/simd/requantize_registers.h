@@ -21,7 +21,7 @@ typedef struct direct_output {
 } direct_output;
 
 ALWAYS_INLINE bool can_output_directly(size_t rows, size_t vectors) {
-    return HAS_SPLIT_REQUANT && rows + 1 >= TILE_ROWS && vectors != 3;
+    return HAS_SPLIT_REQUANT && (rows == 1 || rows + 1 >= TILE_ROWS) && vectors != 3;
 }
 
 /* Fills `direct` if the channels' blocks suit it. */
