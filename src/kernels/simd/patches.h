@@ -115,8 +115,9 @@ ALWAYS_INLINE size_t stage_inner_patches(stager stage, const isn_patches *patche
     return count;
 }
 
-#define STRIP_BYTES 4096
-#define LONGEST_SHORT_RUN 64
+#define STRIP_BYTES 8192
+#define LONGEST_SHORT_RUN 96
+#define LINE_SLACK 320 /* for aligning a line, and for writing and reading past its end */
 
 /* Whether each line of a patch is one short run of the input, as in a network's first layer. */
 ALWAYS_INLINE bool has_short_runs(const isn_patches *patches) {
@@ -124,7 +125,7 @@ ALWAYS_INLINE bool has_short_runs(const isn_patches *patches) {
            (size_t)patches->width.kernel * patches->tap_bytes * (VECTOR_BYTES / STEP_BYTES) <=
                LONGEST_SHORT_RUN &&
            patches->width.stride <= patches->width.kernel + 1 && patches->depth.kernel == 1 &&
-           patches->height.kernel <= STRIP_BYTES / (4 * LONGEST_SHORT_RUN);
+           patches->height.kernel <= STRIP_BYTES / (LONGEST_SHORT_RUN + LINE_SLACK);
 }
 
 typedef struct strip_copy {
@@ -164,25 +165,34 @@ NEVER_INLINE size_t stage_short_patches(stager stage, const isn_patches *patches
                        .pixel_step = (size_t)width.stride * staged_pixel,
                        .pixels = (size_t)(run->x_end - run->x),
                        .staged_bytes = staged_bytes};
-    const size_t slack = 2 * LONGEST_SHORT_RUN;
-    while (((copy.pixels - 1) * copy.pixel_step + copy.run_bytes) * copy.lines + slack >
+    while (((copy.pixels - 1) * copy.pixel_step + copy.run_bytes + LINE_SLACK) * copy.lines >
            STRIP_BYTES)
         copy.pixels = (copy.pixels + 1) / 2;
     isn_axis span = width;
     span.kernel += (int32_t)(copy.pixels - 1) * width.stride;
-    copy.line_bytes = (size_t)span.kernel * staged_pixel;
-
     const isn_tap_span x = isn_taps_inside(&span, run->x);
-    stage_padding(stage, strip, copy.lines * (size_t)span.kernel * pixel_bytes + DOT_DEPTH);
-    for (int32_t y = run->y.begin; y < run->y.end && x.begin < x.end && run->z.begin < run->z.end;
-         y++) {
+
+    /* Each line's input starts on a whole vector. All sizes here are of input bytes. */
+    const size_t growth = VECTOR_BYTES / STEP_BYTES;
+    const size_t left = (size_t)x.begin * pixel_bytes;
+    const size_t before = (left + STEP_BYTES - 1) / STEP_BYTES * STEP_BYTES;
+    const size_t inside = (size_t)(x.end - x.begin) * pixel_bytes;
+    const size_t after = (size_t)(span.kernel - x.end) * pixel_bytes + DOT_DEPTH;
+    copy.line_bytes = (before + inside + after + STEP_BYTES - 1) / STEP_BYTES * VECTOR_BYTES;
+    copy.strip += (before - left) * growth;
+    const bool has_input = inside > 0 && run->z.begin < run->z.end;
+    for (int32_t y = 0; y < patches->height.kernel; y++) {
+        uint8_t *end = strip + (size_t)y * copy.line_bytes;
+        if (!has_input || y < run->y.begin || y >= run->y.end) {
+            stage_padding(stage, end, before + inside + after);
+            continue;
+        }
         const size_t line = (size_t)run->z.origin * (size_t)patches->height.input +
                             (size_t)(run->y.origin + y * patches->height.dilation);
         const size_t pixel = line * (size_t)width.input + (size_t)(x.origin + x.begin);
-        uint8_t *end =
-            stage_run(stage, strip + (size_t)y * copy.line_bytes + (size_t)x.begin * staged_pixel,
-                      run->image + pixel * pixel_bytes, (size_t)(x.end - x.begin) * pixel_bytes);
-        stage_padding(stage, end, STEP_BYTES);
+        end = stage_padding(stage, end, before);
+        end = stage_run(stage, end, run->image + pixel * pixel_bytes, inside);
+        stage_padding(stage, end, after);
     }
     if (copy.run_bytes <= 4)
         copy_short_runs(copy, target, 4);
@@ -190,8 +200,8 @@ NEVER_INLINE size_t stage_short_patches(stager stage, const isn_patches *patches
         copy_short_runs(copy, target, 16);
     else if (copy.run_bytes <= 32)
         copy_short_runs(copy, target, 32);
-    else if (copy.run_bytes <= 48)
-        copy_short_runs(copy, target, 48);
+    else if (copy.run_bytes <= 64)
+        copy_short_runs(copy, target, 64);
     else
         copy_short_runs(copy, target, LONGEST_SHORT_RUN);
     return copy.pixels;
