@@ -24,7 +24,7 @@ def serve(runtime_name: str, job: Job, pipe: Connection) -> None:
     os.dup2(quiet, 2)
     runtime = RUNTIMES[runtime_name]
     try:
-        runtime.load_library()
+        runtime.load_library(job)
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before = memory_megabytes("VmRSS")
         start = time.perf_counter()

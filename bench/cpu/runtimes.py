@@ -206,12 +206,16 @@ def open_mnn(job: Job) -> Session:
 
 @dataclass
 class Runtime:
-    module: str
+    module: str  # empty for isonn
     files: tuple[str, ...]  # patterns of the files that it reads
     open: Callable[[Job], Session]
 
-    def load_library(self) -> None:
-        importlib.import_module(self.module)
+    def load_library(self, job: Job) -> None:
+        """Done before the clock starts, for all alike."""
+        if self.module:
+            importlib.import_module(self.module)
+        else:
+            ctypes.CDLL(str(job.library))
 
 
 OURS = "isonn"
@@ -219,8 +223,8 @@ OURS_LEAN = "isonn-lean"
 #: The peers that have a switch to keep to AVX2.
 AVX2_PEERS = ["OpenVINO"]
 RUNTIMES = {
-    OURS: Runtime("ctypes", ("source.*",), open_isonn),
-    OURS_LEAN: Runtime("ctypes", ("source.*",), lambda job: open_isonn(job, SAVE_MEMORY)),
+    OURS: Runtime("", ("source.*",), open_isonn),
+    OURS_LEAN: Runtime("", ("source.*",), lambda job: open_isonn(job, SAVE_MEMORY)),
     "LiteRT": Runtime("ai_edge_litert.interpreter", ("*.tflite",), open_litert),
     "onnxruntime": Runtime("onnxruntime", ("*.onnx",), open_onnxruntime),
     "OpenVINO": Runtime("openvino", ("*.tflite", "*.onnx"), open_openvino),
