@@ -4,6 +4,7 @@
 #include "ir/ops/binary.h"
 #include "ir/ops/conv.h"
 #include "ir/ops/move.h"
+#include "ir/ops/unary.h"
 
 #define WEIGHT_SCALE (1.0F / 128)
 
@@ -97,6 +98,26 @@ static void build_ending(test_layer *layer) {
         emit_residual(layer, y);
 }
 
+/* Two binary nodes whose other inputs broadcast, and perhaps an activation. */
+static void build_chain(test_layer *layer) {
+    static const isn_op ops[] = {ISN_OP_ADD, ISN_OP_SUB, ISN_OP_MUL, ISN_OP_MAXIMUM};
+    layer->type = ISONN_FLOAT32;
+    isn_tensor *y = picture(layer, 6, layer_channels(layer, 24));
+    for (int link = 0; link < 2; link++) {
+        isn_shape shape = y->shape;
+        for (int axis = 0; axis < shape.rank; axis++)
+            shape.dim[axis] = layer_one_in(layer, 3) ? 1 : shape.dim[axis];
+        isn_tensor *other = layer_one_in(layer, 6) ? y : layer_activations(layer, shape);
+        const isn_op op = ops[layer_int(layer, 0, 3)];
+        y = layer_one_in(layer, 2) ? emit_plain(layer, op, y, other)
+                                   : emit_plain(layer, op, other, y);
+    }
+    if (layer_one_in(layer, 2))
+        emit_plain(layer, ISN_OP_HARD_SWISH, y, NULL);
+    else if (layer_one_in(layer, 2))
+        isn_emit(layer->graph, ISN_OP_CLAMP, &(isn_clamp_attrs){{-1, 0.5F}}, &y, 1, NULL);
+}
+
 /* One result has two readers, and both of theirs are needed. */
 static void build_branches(test_layer *layer) {
     isn_tensor *shared = emit_conv(layer, picture(layer, 6, 16), 1, 1, 16);
@@ -137,6 +158,7 @@ const test_layer_kind fused_layer_kinds[] = {
     {"separable", build_separable},
     {"bottleneck", build_bottleneck},
     {"ending", build_ending},
+    {"chain", build_chain},
     {"branches", build_branches},
     {"planes", build_planes},
     {"large_conv", build_large_conv},

@@ -51,7 +51,7 @@ static const struct {
     {"depthwise", {FINISH, "depthwise_sums.cl"}},
     {"pack", {FINISH}},
     {"unary", {"activation.cl"}},
-    {"binary", {"broadcast.cl"}},
+    {"binary", {"activation.cl", "broadcast.cl"}},
     {"lookup", {"broadcast.cl"}},
     {"copy", {"blocks.cl"}},
     {"choose", {"blocks.cl"}},

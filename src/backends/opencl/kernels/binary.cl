@@ -1,6 +1,8 @@
-/* A function of two real values, or of two plain integers. Comparisons give bytes. */
+/* A function of two real values, or of two plain integers. Comparisons give bytes. More may follow
+ * on real values: see isn_cl_chain. */
 #ifndef FUNCTION
-#define FUNCTION p.function
+#define FUNCTION p->function
+#define SECOND_FUNCTION chain.second_function
 #endif
 
 INLINE number4 apply(int function, number4 a, number4 b) {
@@ -30,13 +32,14 @@ INLINE int4 compare(int function, number4 a, number4 b) {
     }
 }
 
-KERNEL(GROUP_SIZE) binary(isn_cl_elementwise p, INPUT(a), INPUT(b), OUTPUT(y)) {
+KERNEL(GROUP_SIZE) binary(isn_cl_chain chain, INPUT(a), INPUT(b), INPUT(c), OUTPUT(y)) {
+    const isn_cl_elementwise *p = &chain.first;
     const uint index = get_global_id(0);
-    if (index >= p.walk.count)
+    if (index >= p->walk.count)
         return;
-    const int3 at = walk_offsets(&p.walk, index);
-    const number4 a = decode4(load_broadcast(DATA(const element, a) + at.x, WIDTH, p.repeats[0]), 0);
-    const number4 b = decode4(load_broadcast(DATA(const element, b) + at.y, WIDTH, p.repeats[1]), 0);
+    const int3 at = walk_offsets(&p->walk, index);
+    const number4 a = decode4(load_broadcast(DATA(const element, a) + at.x, WIDTH, p->repeats[0]), 0);
+    const number4 b = decode4(load_broadcast(DATA(const element, b) + at.y, WIDTH, p->repeats[1]), 0);
     if (FUNCTION >= ISN_CL_EQUAL) {
         const uchar4 truth = convert_uchar4(compare(FUNCTION, a, b) & 1);
         if (WIDTH == 4)
@@ -47,7 +50,13 @@ KERNEL(GROUP_SIZE) binary(isn_cl_elementwise p, INPUT(a), INPUT(b), OUTPUT(y)) {
     }
     number4 y = apply(FUNCTION, a, b);
 #if IS_REAL
-    y = CLAMP(y, p.min, p.max);
+    y = CLAMP(y, p->min, p->max);
+    if (SECOND_FUNCTION != ISN_CL_NO_FUNCTION) {
+        const float4 c = decode4(load_broadcast(DATA(const element, c) + at.z, WIDTH, p->repeats[2]), 0);
+        y = apply(SECOND_FUNCTION, chain.c_is_first ? c : y, chain.c_is_first ? y : c);
+        y = CLAMP(y, chain.second_min, chain.second_max);
+    }
+    y = activate4(ACTIVATION, y, p->alpha);
 #endif
     store4(DATA(element, y) + index * WIDTH, encode4(y), WIDTH == 4, 1);
 }

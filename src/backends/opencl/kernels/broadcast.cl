@@ -1,6 +1,6 @@
 /* What the kernels of two broadcast inputs share: see isn_cl_elementwise. */
 #ifndef WIDTH
-#define WIDTH p.width
+#define WIDTH p->width
 #endif
 
 INLINE element4 load_broadcast(global const element *from, int width, bool repeats) {

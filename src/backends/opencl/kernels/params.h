@@ -301,9 +301,17 @@ typedef struct isn_cl_walk {
 typedef struct isn_cl_elementwise {
     isn_cl_walk walk;
     int32_t function, has_second, width;
-    int32_t repeats[2]; /* an input has one value for all four */
+    int32_t repeats[3]; /* an input has one value for all four */
     float min, max, alpha;
 } isn_cl_elementwise;
+
+/* Up to three nodes in one launch: a function of a and b; a second function of that and c, or of c
+ * and that if `c_is_first`; and the activation, whose alpha `first` holds. */
+typedef struct isn_cl_chain {
+    isn_cl_elementwise first;
+    int32_t second_function, c_is_first;
+    float second_min, second_max;
+} isn_cl_chain;
 
 typedef struct isn_cl_convert {
     uint32_t count;

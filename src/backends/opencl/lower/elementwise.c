@@ -87,19 +87,70 @@ static bool accepts_binary(const isn_cl_backend *backend, const isn_node *node) 
             clamp.min == -INFINITY && clamp.max == INFINITY);
 }
 
+/* The node that alone reads y, if it is of that family and keeps y's type and size. */
+static const isn_node *follower_of(const isn_cl_lowering *lowering, const isn_tensor *y,
+                                   const isn_cl_operator *family) {
+    const isn_node *next = isn_cl_sole_user(lowering, y);
+    const bool follows = next && isn_type_is_float(y->type) &&
+                         isn_cl_operator_for(lowering->backend, next) == family &&
+                         next->outputs[0]->type == y->type &&
+                         isn_tensor_elements(next->outputs[0]) == isn_tensor_elements(y);
+    return follows ? next : NULL;
+}
+
+/* Moves *y past a binary node that can share the launch, and gives that node's other input. */
+static const isn_tensor *fuse_second(isn_cl_lowering *lowering, const isn_tensor **y,
+                                     isn_cl_chain *chain) {
+    const isn_node *next = follower_of(lowering, *y, &isn_cl_binary);
+    const isn_tensor *other = next ? next->inputs[next->inputs[0] == *y] : NULL;
+    if (!other || isn_cl_state(lowering, other)->is_pending)
+        return NULL;
+    chain->second_function = isn_cl_function_of(next);
+    chain->c_is_first = other == next->inputs[0];
+    chain->second_min = isn_binary_clamp_of(next).min;
+    chain->second_max = isn_binary_clamp_of(next).max;
+    isn_cl_assign(lowering, *y, NULL);
+    *y = next->outputs[0];
+    return other;
+}
+
+/* The same for a unary node. Gives the activation. */
+static int fuse_unary(isn_cl_lowering *lowering, const isn_tensor **y, isn_cl_chain *chain) {
+    const isn_node *next = follower_of(lowering, *y, &isn_cl_unary);
+    if (!next)
+        return ISN_CL_NO_FUNCTION;
+    isn_cl_assign(lowering, *y, NULL);
+    *y = next->outputs[0];
+    chain->first.alpha = isn_cl_alpha_of(next);
+    if (next->op != ISN_OP_CLAMP)
+        return isn_cl_function_of(next);
+    const isn_clamp clamp = ((const isn_clamp_attrs *)next->attrs)->clamp;
+    float *min = chain->second_function ? &chain->second_min : &chain->first.min;
+    float *max = chain->second_function ? &chain->second_max : &chain->first.max;
+    *min = isn_clamp_apply(clamp, *min);
+    *max = isn_clamp_apply(clamp, *max);
+    return ISN_CL_NO_FUNCTION;
+}
+
 static void lower_binary(isn_cl_lowering *lowering, const isn_node *node) {
     const isn_tensor *a = node->inputs[0];
     const isn_tensor *b = node->inputs[1];
-    isn_cl_elementwise params = isn_cl_elementwise_of(&node->outputs[0]->shape, a, b);
-    params.function = isn_cl_function_of(node);
-    params.min = isn_binary_clamp_of(node).min;
-    params.max = isn_binary_clamp_of(node).max;
-    isn_cl_add_launch(lowering, isn_cl_format(lowering->backend, a->type), &params, sizeof params,
+    const isn_tensor *y = node->outputs[0];
+    isn_cl_chain chain = {0};
+    const isn_tensor *c = fuse_second(lowering, &y, &chain);
+    chain.first = isn_cl_elementwise_of(&y->shape, a, b, c);
+    chain.first.function = isn_cl_function_of(node);
+    chain.first.min = isn_binary_clamp_of(node).min;
+    chain.first.max = isn_binary_clamp_of(node).max;
+    const int activation = fuse_unary(lowering, &y, &chain);
+    isn_cl_add_launch(lowering, isn_cl_format(lowering->backend, a->type), &chain, sizeof chain,
                       ISN_CL_OPERANDS(isn_cl_input(lowering, a), isn_cl_input(lowering, b),
-                                      isn_cl_output(lowering, node->outputs[0])));
-    isn_cl_specialize(lowering, "FUNCTION", params.function);
-    isn_cl_specialize(lowering, "WIDTH", params.width);
-    isn_cl_run_items(lowering, "binary", params.walk.count, 1);
+                                      isn_cl_input(lowering, c), isn_cl_output(lowering, y)));
+    isn_cl_define(lowering, "ACTIVATION", activation);
+    isn_cl_specialize(lowering, "FUNCTION", chain.first.function);
+    isn_cl_specialize(lowering, "SECOND_FUNCTION", chain.second_function);
+    isn_cl_specialize(lowering, "WIDTH", chain.first.width);
+    isn_cl_run_items(lowering, "binary", chain.first.walk.count, 1);
 }
 
 const isn_cl_operator isn_cl_binary = {accepts_binary, lower_binary};

@@ -77,7 +77,8 @@ static void lower(isn_cl_lowering *lowering, const isn_node *node) {
     uint8_t *entries = isn_cl_tabulate(lowering, node, &bytes);
     isn_cl_value *table = isn_cl_upload(lowering, entries, bytes);
     isn_cl_release(lowering, entries);
-    const isn_cl_elementwise params = isn_cl_elementwise_of(&y->shape, node->inputs[first], second);
+    const isn_cl_elementwise params =
+        isn_cl_elementwise_of(&y->shape, node->inputs[first], second, NULL);
     isn_cl_add_launch(
         lowering, y->type == ISONN_INT16 ? ISN_CL_SHORT : ISN_CL_BYTE, &params, sizeof params,
         ISN_CL_OPERANDS(isn_cl_input(lowering, node->inputs[first]), isn_cl_input(lowering, second),

@@ -140,15 +140,16 @@ isn_cl_value *isn_cl_permute(isn_cl_lowering *lowering, isn_cl_value *x, const i
 }
 
 isn_cl_elementwise isn_cl_elementwise_of(const isn_shape *shape, const isn_tensor *first,
-                                         const isn_tensor *second) {
-    isn_cl_path path = isn_cl_broadcast_path(shape, first, second, NULL);
+                                         const isn_tensor *second, const isn_tensor *third) {
+    isn_cl_path path = isn_cl_broadcast_path(shape, first, second, third);
     isn_cl_path_axis *inner = &path.axes[0];
     isn_cl_elementwise params = {.has_second = second != NULL,
-                                 .width = path.rank > 0 && inner->size % 4 == 0 ? 4 : 1,
-                                 .repeats = {!inner->stride[0], !inner->stride[1]}};
+                                 .width = path.rank > 0 && inner->size % 4 == 0 ? 4 : 1};
     inner->size /= params.width;
-    inner->stride[0] *= params.width;
-    inner->stride[1] *= params.width;
+    for (int i = 0; i < ISN_CL_PATH_TENSORS; i++) {
+        params.repeats[i] = !inner->stride[i];
+        inner->stride[i] *= params.width;
+    }
     params.walk = isn_cl_walk_of(&path);
     return params;
 }

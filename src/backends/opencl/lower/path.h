@@ -44,6 +44,6 @@ isn_cl_value *isn_cl_gather(isn_cl_lowering *lowering, isn_cl_value *x, isn_cl_p
 
 /* The parameters of a kernel whose inputs broadcast, at the widest width that they allow. */
 isn_cl_elementwise isn_cl_elementwise_of(const isn_shape *shape, const isn_tensor *first,
-                                         const isn_tensor *second);
+                                         const isn_tensor *second, const isn_tensor *third);
 
 #endif
