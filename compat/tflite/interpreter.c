@@ -12,6 +12,8 @@ static TfLiteStatus describe(const TfLiteInterpreter *interpreter, size_t number
 
 static TfLiteStatus open_interpreter(TfLiteInterpreter *interpreter) {
     const tfl_reporter reporter = interpreter->options.reporter;
+    if (interpreter->options.asks_for_nnapi)
+        interpreter->options.unsupported = "the NNAPI delegate";
     if (interpreter->options.unsupported)
         return tfl_fail(reporter, "isonn's TensorFlow Lite interface does not support %s",
                         interpreter->options.unsupported);
@@ -31,6 +33,10 @@ static TfLiteStatus open_interpreter(TfLiteInterpreter *interpreter) {
         if (info.role != ISONN_ROLE_VARIABLE)
             break;
     }
+    interpreter->state_size = isonn_program_state_size(interpreter->program);
+    interpreter->state = malloc(interpreter->state_size);
+    if (!interpreter->state)
+        return tfl_fail(reporter, "out of memory");
     return tfl_runner_open(&interpreter->main);
 }
 
@@ -44,6 +50,8 @@ TfLiteInterpreter *TfLiteInterpreterCreate(const TfLiteModel *model,
     interpreter->main.interpreter = interpreter;
     if (options)
         interpreter->options = *options;
+    if (interpreter->options.delegate_threads > 0)
+        interpreter->options.threads = interpreter->options.delegate_threads;
     /* TensorFlow Lite's default is one thread. */
     if (interpreter->options.threads < 1)
         interpreter->options.threads = 1;
@@ -70,6 +78,7 @@ void TfLiteInterpreterDelete(TfLiteInterpreter *interpreter) {
         free(interpreter->others[i]);
     }
     free(interpreter->others);
+    free(interpreter->state);
     isonn_execution_release(interpreter->sharer);
     isonn_program_release(interpreter->program);
     TfLiteModelDelete(interpreter->model);
@@ -126,22 +135,6 @@ static tfl_tensor *find_port(const TfLiteInterpreter *interpreter, int number) {
     return NULL;
 }
 
-static TfLiteStatus exchange_variable(const TfLiteInterpreter *interpreter,
-                                      const TfLiteTensor *variable, bool is_inward) {
-    isonn_execution *execution = interpreter->main.execution;
-    return tfl_check(
-        interpreter->options.reporter,
-        is_inward ? isonn_write_tensor(execution, variable->name, variable->data, variable->bytes)
-                  : isonn_read_tensor(execution, variable->name, variable->data, variable->bytes));
-}
-
-TfLiteStatus tfl_exchange_variables(const TfLiteInterpreter *interpreter, bool is_inward) {
-    for (size_t i = interpreter->first_variable; i < interpreter->tensor_count; i++)
-        if (interpreter->others[i])
-            TFL_TRY(exchange_variable(interpreter, &interpreter->others[i]->visible, is_inward));
-    return kTfLiteOk;
-}
-
 static TfLiteStatus open_other(const TfLiteInterpreter *interpreter, size_t number,
                                tfl_tensor *tensor) {
     isonn_tensor_info info;
@@ -151,7 +144,7 @@ static TfLiteStatus open_other(const TfLiteInterpreter *interpreter, size_t numb
     if (number < interpreter->first_variable)
         return kTfLiteOk;
     TFL_TRY(tfl_tensor_reserve(tensor, interpreter->options.reporter));
-    return exchange_variable(interpreter, &tensor->visible, false);
+    return tfl_read_variable(interpreter, tensor);
 }
 
 /* A transient tensor is described, but has no data. */
@@ -197,15 +190,18 @@ TfLiteStatus TfLiteInterpreterSetCustomAllocationForTensor(TfLiteInterpreter *in
     port->visible.allocation_type = kTfLiteCustom;
     port->visible.data = allocation->data;
     port->capacity = allocation->bytes;
-    interpreter->main.is_allocated = false;
+    /* A buffer that is too small is refused when the tensors are allocated again. */
+    interpreter->main.is_allocated &= allocation->bytes >= port->visible.bytes;
     return kTfLiteOk;
 }
 
-/* The program has its threads by now, so XNNPACK's count is not applied. */
 TfLiteStatus TfLiteInterpreterModifyGraphWithDelegate(const TfLiteInterpreter *interpreter,
                                                       TfLiteDelegate *delegate) {
-    if (tfl_delegate_threads(delegate) >= 0)
+    const int threads = tfl_delegate_threads(delegate);
+    if (threads == 0 || threads == interpreter->options.threads)
         return kTfLiteOk;
+    if (threads > 0)
+        return tfl_set_threads((TfLiteInterpreter *)interpreter, threads);
     tfl_fail(interpreter->options.reporter, "no delegate other than XNNPACK is supported");
     return kTfLiteDelegateError;
 }

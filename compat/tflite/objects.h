@@ -32,9 +32,9 @@ struct TfLiteModel {
 };
 
 struct TfLiteInterpreterOptions {
-    int threads;
+    int threads, delegate_threads; /* the second counts, unless it is 0 */
     tfl_reporter reporter;
-    bool may_cancel;
+    bool may_cancel, asks_for_nnapi;
     const char *unsupported; /* what was asked for that cannot be had, or NULL */
 };
 
@@ -76,6 +76,8 @@ struct TfLiteInterpreter {
     TfLiteSignatureRunner main; /* the first of a list */
     tfl_tensor **others;        /* by number: the main graph's other tensors, once asked for */
     size_t tensor_count, first_variable;
+    unsigned char *state; /* room for isonn_save_state() */
+    size_t state_size;
 };
 
 /* A runner starts with its interpreter and signature set, and is closed even if opening fails. */
@@ -83,8 +85,12 @@ TfLiteStatus tfl_runner_open(TfLiteSignatureRunner *runner);
 TfLiteStatus tfl_runner_resize(TfLiteSignatureRunner *runner, size_t index, const int *dims,
                                int32_t rank);
 void tfl_runner_close(TfLiteSignatureRunner *runner);
+/* Moves every runner to a program with that many threads. Tensors and variables keep their values.
+ */
+TfLiteStatus tfl_set_threads(TfLiteInterpreter *interpreter, int threads);
 
 /* Copies the variables that the client has seen into the execution, or back out of it. */
 TfLiteStatus tfl_exchange_variables(const TfLiteInterpreter *interpreter, bool is_inward);
+TfLiteStatus tfl_read_variable(const TfLiteInterpreter *interpreter, const tfl_tensor *variable);
 
 #endif

@@ -68,7 +68,7 @@ void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions *options,
     if (threads < 0)
         options->unsupported = "a delegate other than XNNPACK";
     else if (threads > 0)
-        options->threads = threads;
+        options->delegate_threads = threads;
 }
 
 /* No delegate ever runs a node here, so there is nothing to fall back from. */
@@ -79,8 +79,7 @@ void TfLiteInterpreterOptionsSetEnableDelegateFallback(TfLiteInterpreterOptions 
 }
 
 void TfLiteInterpreterOptionsSetUseNNAPI(TfLiteInterpreterOptions *options, bool enable) {
-    if (enable)
-        options->unsupported = "the NNAPI delegate";
+    options->asks_for_nnapi = enable;
 }
 
 void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions *options, void *registration) {

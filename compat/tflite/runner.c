@@ -2,6 +2,7 @@
 #include "objects.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static tfl_reporter reporter_of(const TfLiteSignatureRunner *runner) {
     return runner->interpreter->options.reporter;
@@ -34,15 +35,22 @@ static TfLiteStatus open_port(TfLiteSignatureRunner *runner, size_t port) {
     return kTfLiteOk;
 }
 
-TfLiteStatus tfl_runner_open(TfLiteSignatureRunner *runner) {
+static TfLiteStatus create_execution(TfLiteSignatureRunner *runner) {
     TfLiteInterpreter *interpreter = runner->interpreter;
     const isonn_execution_options options = {.struct_size = sizeof options,
                                              .signature = runner->signature.name,
                                              .share_state = interpreter->sharer};
+    isonn_execution *execution;
     TFL_TRY(tfl_check(reporter_of(runner),
-                      isonn_execution_create(interpreter->program, &options, &runner->execution)));
+                      isonn_execution_create(interpreter->program, &options, &execution)));
+    runner->execution = execution;
     if (!interpreter->sharer)
-        interpreter->sharer = runner->execution;
+        interpreter->sharer = execution;
+    return kTfLiteOk;
+}
+
+TfLiteStatus tfl_runner_open(TfLiteSignatureRunner *runner) {
+    TFL_TRY(create_execution(runner));
     const size_t inputs = isonn_input_count(runner->execution);
     const size_t outputs = isonn_output_count(runner->execution);
     runner->inputs = calloc(inputs + outputs + 1, sizeof *runner->inputs);
@@ -90,6 +98,10 @@ TfLiteStatus tfl_runner_resize(TfLiteSignatureRunner *runner, size_t index, cons
     }
     info.bytes = (size_t)(bytes + 0.5);
     tfl_tensor *input = &runner->inputs[index];
+    const TfLiteIntArray *before = input->visible.dims;
+    if (before->size == rank &&
+        (rank == 0 || memcmp(before->data, dims, (size_t)rank * sizeof *dims) == 0))
+        return kTfLiteOk;
     tfl_tensor_set_shape(input, &info);
     if (input->visible.bytes > input->capacity && input->visible.allocation_type != kTfLiteCustom)
         input->visible.data = NULL;
@@ -174,6 +186,42 @@ TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner *runner)
     }
     runner->is_allocated = true;
     return kTfLiteOk;
+}
+
+/* Gives the runner an execution of the interpreter's program, in place of one of an earlier
+ * program. */
+static TfLiteStatus move_runner(TfLiteSignatureRunner *runner, const isonn_execution *old_sharer) {
+    isonn_execution *old = runner->execution;
+    TFL_TRY(create_execution(runner));
+    if (old != old_sharer)
+        isonn_execution_release(old);
+    const bool was_allocated = runner->is_allocated;
+    runner->is_allocated = false;
+    return was_allocated ? TfLiteSignatureRunnerAllocateTensors(runner) : kTfLiteOk;
+}
+
+TfLiteStatus tfl_set_threads(TfLiteInterpreter *interpreter, int threads) {
+    const tfl_reporter reporter = interpreter->options.reporter;
+    const isonn_program_options options = {.struct_size = sizeof options, .threads = threads};
+    TFL_TRY(tfl_check(reporter, isonn_save_state(interpreter->main.execution, interpreter->state,
+                                                 interpreter->state_size)));
+    isonn_program *program;
+    TFL_TRY(
+        tfl_check(reporter, isonn_program_create(interpreter->model->model, &options, &program)));
+    isonn_program_release(interpreter->program);
+    interpreter->program = program;
+    interpreter->options.threads = threads;
+    isonn_execution *old_sharer = interpreter->sharer;
+    interpreter->sharer = NULL;
+    TfLiteStatus status = kTfLiteOk;
+    for (TfLiteSignatureRunner *runner = &interpreter->main; runner && status == kTfLiteOk;
+         runner = runner->next)
+        status = move_runner(runner, old_sharer);
+    if (interpreter->main.execution != old_sharer)
+        isonn_execution_release(old_sharer);
+    TFL_TRY(status);
+    return tfl_check(reporter, isonn_restore_state(interpreter->main.execution, interpreter->state,
+                                                   interpreter->state_size));
 }
 
 static TfLiteStatus fetch_dynamic_output(const TfLiteSignatureRunner *runner, size_t index) {

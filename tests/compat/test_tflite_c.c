@@ -132,25 +132,35 @@ static void a_signature_runs_by_name(void **state) {
     TfLiteInterpreterDelete(interpreter);
 }
 
-/* An RNN of one unit: its state, and output, is x + 2 * state. */
+/* An RNN of one unit: its state, and the output that is returned, is x + 2 * state. */
+static int32_t add_rnn(tflite_file *file, int32_t x) {
+    static const float constants[] = {1, 2, 0};
+    int32_t inputs[5] = {x};
+    for (int i = 0; i < 3; i++)
+        inputs[1 + i] =
+            file_tensor(file, "t", ISN_TFL_TYPE_FLOAT32, i == 2 ? INTS(file, 1) : INTS(file, 1, 1),
+                        file_buffer(file, &constants[i], 4), 0);
+    inputs[4] = file_add_tensor(file, TABLE(file, PART(ISN_TFL_TENSOR_SHAPE, INTS(file, 1, 1)),
+                                            PART(ISN_TFL_TENSOR_NAME, file_string(file, "state")),
+                                            NUMBER(ISN_TFL_TENSOR_IS_VARIABLE, 1)));
+    const int32_t y = file_tensor(file, "y", ISN_TFL_TYPE_FLOAT32, INTS(file, 1, 1), 0, 0);
+    add_operator(file, ISN_TFL_RNN, file_vector(file, inputs, 5, 4), y);
+    return y;
+}
+
+static TfLiteInterpreter *interpret_rnns(tflite_file *file, int count) {
+    const int32_t x = file_tensor(file, "x", ISN_TFL_TYPE_FLOAT32, INTS(file, 1, 1), 0, 0);
+    int32_t y = x;
+    for (int i = 0; i < count; i++)
+        y = add_rnn(file, y);
+    file_close_subgraph(file, INTS(file, x), INTS(file, y));
+    return interpret(file, NULL);
+}
+
 static void variables_persist_and_reset(void **state) {
     (void)state;
     tflite_file file = {0};
-    int32_t tensors[6];
-    for (int i = 0; i < 6; i++) {
-        const float constants[] = {0, 1, 2, 0};
-        tensors[i] =
-            i == 4 ? file_add_tensor(&file,
-                                     TABLE(&file, PART(ISN_TFL_TENSOR_SHAPE, INTS(&file, 1, 1)),
-                                           PART(ISN_TFL_TENSOR_NAME, file_string(&file, "state")),
-                                           NUMBER(ISN_TFL_TENSOR_IS_VARIABLE, 1)))
-                   : file_tensor(&file, "t", ISN_TFL_TYPE_FLOAT32,
-                                 i == 3 ? INTS(&file, 1) : INTS(&file, 1, 1),
-                                 i % 5 ? file_buffer(&file, &constants[i], 4) : 0, 0);
-    }
-    add_operator(&file, ISN_TFL_RNN, file_vector(&file, tensors, 5, 4), tensors[5]);
-    file_close_subgraph(&file, INTS(&file, 0), INTS(&file, 5));
-    TfLiteInterpreter *interpreter = interpret(&file, NULL);
+    TfLiteInterpreter *interpreter = interpret_rnns(&file, 1);
     assert_int_equal(TfLiteInterpreterAllocateTensors(interpreter), kTfLiteOk);
     *(float *)TfLiteInterpreterGetInputTensor(interpreter, 0)->data = 1;
     const float *y = TfLiteInterpreterGetOutputTensor(interpreter, 0)->data;
@@ -166,6 +176,62 @@ static void variables_persist_and_reset(void **state) {
     assert_int_equal(TfLiteInterpreterResetVariableTensors(interpreter), kTfLiteOk);
     assert_int_equal(TfLiteInterpreterInvoke(interpreter), kTfLiteOk);
     assert_true(*y == 1);
+    TfLiteInterpreterDelete(interpreter);
+}
+
+static void variables_of_one_name_stay_apart(void **state) {
+    (void)state;
+    tflite_file file = {0};
+    TfLiteInterpreter *interpreter = interpret_rnns(&file, 2);
+    assert_int_equal(TfLiteInterpreterAllocateTensors(interpreter), kTfLiteOk);
+    *(float *)TfLiteInterpreterGetInputTensor(interpreter, 0)->data = 1;
+    float *second = TfLiteInterpreterGetVariableTensor(interpreter, 1)->data;
+    *second = 10;
+    assert_int_equal(TfLiteInterpreterInvoke(interpreter), kTfLiteOk);
+    assert_true(*(float *)TfLiteInterpreterGetVariableTensor(interpreter, 0)->data == 1);
+    assert_true(*second == 21);
+    TfLiteInterpreterDelete(interpreter);
+}
+
+static void a_late_delegate_keeps_tensors_and_variables(void **state) {
+    (void)state;
+    tflite_file file = {0};
+    TfLiteInterpreter *interpreter = interpret_rnns(&file, 1);
+    assert_int_equal(TfLiteInterpreterAllocateTensors(interpreter), kTfLiteOk);
+    *(float *)TfLiteInterpreterGetInputTensor(interpreter, 0)->data = 1;
+    const float *y = TfLiteInterpreterGetOutputTensor(interpreter, 0)->data;
+    assert_int_equal(TfLiteInterpreterInvoke(interpreter), kTfLiteOk);
+    TfLiteDelegate *xnnpack =
+        TfLiteXNNPackDelegateCreate(&(TfLiteXNNPackDelegateOptions){.num_threads = 2});
+    assert_int_equal(TfLiteInterpreterModifyGraphWithDelegate(interpreter, xnnpack), kTfLiteOk);
+    assert_int_equal(TfLiteInterpreterInvoke(interpreter), kTfLiteOk);
+    assert_true(*y == 3);
+    TfLiteInterpreterDelete(interpreter);
+    TfLiteXNNPackDelegateDelete(xnnpack);
+}
+
+static void the_same_shape_or_a_new_buffer_needs_no_allocation(void **state) {
+    (void)state;
+    tflite_file file = {0};
+    write_model(&file);
+    TfLiteInterpreterOptions *options = TfLiteInterpreterOptionsCreate();
+    TfLiteInterpreterOptionsSetUseNNAPI(options, true);
+    TfLiteInterpreterOptionsSetUseNNAPI(options, false);
+    TfLiteInterpreter *interpreter = interpret(&file, options);
+    assert_int_equal(TfLiteInterpreterAllocateTensors(interpreter), kTfLiteOk);
+    assert_int_equal(TfLiteInterpreterResizeInputTensor(interpreter, 0, (int[]){1, 2}, 2),
+                     kTfLiteOk);
+    float x[] = {3, 4};
+    for (size_t bytes = 8; bytes > 0; bytes -= 4) {
+        assert_int_equal(TfLiteInterpreterSetCustomAllocationForTensor(
+                             interpreter, 0, &(TfLiteCustomAllocation){x, bytes}, 0),
+                         kTfLiteOk);
+        assert_int_equal(TfLiteInterpreterInvoke(interpreter),
+                         bytes == 8 ? kTfLiteOk : kTfLiteError);
+    }
+    assert_memory_equal(TfLiteInterpreterGetOutputTensor(interpreter, 0)->data, ((float[]){30, 80}),
+                        8);
+    assert_int_equal(TfLiteInterpreterAllocateTensors(interpreter), kTfLiteError);
     TfLiteInterpreterDelete(interpreter);
 }
 
@@ -198,6 +264,9 @@ int main(void) {
         cmocka_unit_test(a_fixed_input_can_be_resized),
         cmocka_unit_test(a_signature_runs_by_name),
         cmocka_unit_test(variables_persist_and_reset),
+        cmocka_unit_test(variables_of_one_name_stay_apart),
+        cmocka_unit_test(a_late_delegate_keeps_tensors_and_variables),
+        cmocka_unit_test(the_same_shape_or_a_new_buffer_needs_no_allocation),
         cmocka_unit_test(only_what_is_supported_is_accepted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
