@@ -218,6 +218,10 @@ static void lower_quantized_lstm(isnn_op *op) {
     emit_layer(op, &self, ISNN_OF(isnn_out(op, 2), isnn_out(op, 0), isnn_out(op, 1)));
 }
 
+static isonn_tensor new_fraction(isnn_op *op) {
+    return isnn_new(op, ISONN_INT16, ISONN_FIXED_POINT(15));
+}
+
 /* Gates are summed in Q3.12. Android joins the weights in the other order than their inputs, and
  * its clients cut theirs to suit. */
 static void lower_16bit_lstm(isnn_op *op) {
@@ -231,23 +235,18 @@ static void lower_16bit_lstm(isnn_op *op) {
         const isonn_tensor sum =
             isnn_emit(op, "FULLY_CONNECTED", NULL, ISNN_OF(x, weights, isnn_in(op, 9 + gate)),
                       isnn_new(op, ISONN_INT16, ISONN_FIXED_POINT(12)));
-        gates[gate] = isnn_emit(op, gate == CANDIDATE ? "TANH" : "LOGISTIC", NULL,
-                                ISNN_OF(isnn_widen(op, sum)), ISNN_NEW);
+        gates[gate] = isnn_emit(op, gate == CANDIDATE ? "TANH" : "LOGISTIC", NULL, ISNN_OF(sum),
+                                new_fraction(op));
     }
     const isonn_tensor cell = isnn_out(op, 0);
-    const isonn_tensor terms[] = {
-        isnn_narrow(
-            op, isnn_emit(op, "MUL", NULL, ISNN_OF(gates[INPUT_GATE], gates[CANDIDATE]), ISNN_NEW),
-            isnn_like(op, cell)),
-        isnn_narrow(op,
-                    isnn_emit(op, "MUL", NULL,
-                              ISNN_OF(gates[FORGET_GATE], isnn_widen(op, isnn_in(op, 13))),
-                              ISNN_NEW),
-                    isnn_like(op, cell))};
-    isnn_emit(op, "ADD", NULL, terms, 2, cell);
-    const isonn_tensor squashed =
-        isnn_emit(op, "TANH", NULL, ISNN_OF(isnn_widen(op, cell)), ISNN_NEW);
-    isnn_narrow(op, isnn_emit(op, "MUL", NULL, ISNN_OF(gates[OUTPUT_GATE], squashed), ISNN_NEW),
+    const isonn_tensor admitted = isnn_emit(
+        op, "MUL", NULL, ISNN_OF(gates[INPUT_GATE], gates[CANDIDATE]), isnn_like(op, cell));
+    const isonn_tensor kept = isnn_emit(
+        op, "MUL", NULL, ISNN_OF(gates[FORGET_GATE], isnn_in(op, 13)), isnn_like(op, cell));
+    isnn_emit(op, "ADD", NULL, ISNN_OF(admitted, kept), cell);
+    const isonn_tensor squashed = isnn_emit(op, "TANH", NULL, ISNN_OF(cell), new_fraction(op));
+    isnn_narrow(op,
+                isnn_emit(op, "MUL", NULL, ISNN_OF(gates[OUTPUT_GATE], squashed), new_fraction(op)),
                 isnn_out(op, 1));
 }
 
