@@ -1,6 +1,7 @@
 #include "support/giants.h"
 
 #include "base/limits.h"
+#include "isonn/quantize.h"
 #include "support/onnx_file.h"
 #include "support/test.h"
 #include "support/tflite_file.h"
@@ -95,6 +96,31 @@ static giant_file write_chain(size_t nodes) {
     return model_of(graph, "1 4 3 3", name_of('x', nodes / 4));
 }
 
+static giant_file write_tflite_chain(size_t nodes) {
+    giant_file onnx = write_chain(nodes), file = {0};
+    isonn_model *model;
+    isonn_tflite *tflite;
+    isonn_tflite_info info = {sizeof info};
+    assert_ok(isonn_model_load_memory(onnx.data, onnx.size, NULL, &model));
+    assert_ok(isonn_convert(model, NULL, &tflite));
+    assert_ok(isonn_tflite_describe(tflite, &info));
+    append(&file, info.data, info.size);
+    isonn_tflite_release(tflite);
+    isonn_model_release(model);
+    free(onnx.data);
+    return file;
+}
+
+/* Each shape depends on data, so each pair of nodes is planned by itself as the run comes to it. */
+static giant_file write_segments(size_t nodes) {
+    giant_file graph = {0};
+    for (size_t i = 0; i < nodes / 2; i++) {
+        add_node(&graph, "NonZero", name_of('x', i), "", name_of('a', i));
+        onnx_add_node(&piece, "Cast", name_of('a', i), name_of('x', i + 1), "to=1");
+    }
+    return model_of(graph, "2 4", name_of('x', nodes / 2));
+}
+
 /* Every node reads the input, and every result is alive until the end. */
 static giant_file write_fan(size_t nodes) {
     giant_file graph = {0}, join = {0};
@@ -150,6 +176,8 @@ static giant_file write_batch(size_t rows) {
 
 const growing_model growing_models[] = {
     {"nodes in a chain", 2000, write_chain},
+    {"nodes in a .tflite", 2000, write_tflite_chain},
+    {"shapes from data", 2000, write_segments},
     {"nodes side by side", 2000, write_fan},
     {"inputs and outputs", 2000, write_ports},
     {"weights", 1 << 20, write_weights},
