@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "ir/type.h"
 #include "isonn/compile.h"
+#include "isonn/quantize.h"
 
 #include <float.h>
 #include <math.h>
@@ -64,6 +65,7 @@ void fuzz_inspect(const isonn_model *model) {
 typedef struct ports {
     void *blocks[MAX_PORTS];
     size_t count;
+    int fresh_byte; /* differs between back ends, so that an output left unwritten does too */
 } ports;
 
 static isonn_status bind(isonn_execution *execution, bool is_output, size_t index, size_t bytes,
@@ -73,6 +75,7 @@ static isonn_status bind(isonn_execution *execution, bool is_output, size_t inde
                     posix_memalign(block, ISN_ALIGNMENT, bytes) == 0,
                 ISONN_ERROR_LIMIT, "the ports are too many or too large to try");
     bound->count++;
+    memset(*block, bound->fresh_byte, bytes);
     const isonn_buffer buffer = {sizeof buffer, *block, bytes};
     return (is_output ? isonn_bind_output : isonn_bind_input)(execution, index, &buffer);
 }
@@ -156,16 +159,28 @@ static isonn_status generate_code(isonn_model *model, uint64_t *digest) {
     return status;
 }
 
+static isonn_status convert(isonn_model *model, uint64_t *digest) {
+    isonn_tflite *tflite = NULL;
+    isonn_tflite_info info = {sizeof info};
+    ISN_TRY(isonn_convert(model, NULL, &tflite));
+    const isonn_status status = isonn_tflite_describe(tflite, &info);
+    *digest = isn_hash(*digest, info.data, info.size);
+    isonn_tflite_release(tflite);
+    return status;
+}
+
 isonn_status fuzz_run(isonn_model *model, const fuzz_plan *plan, uint64_t *digest) {
     *digest = ISN_HASH_START;
     if (strcmp(plan->backend, "c") == 0)
         return generate_code(model, digest);
+    if (strcmp(plan->backend, "tflite") == 0)
+        return convert(model, digest);
     const isonn_program_options options = {sizeof options, plan->backend, plan->isa, plan->threads,
                                            ISONN_NEVER_SPIN};
     const isonn_execution_options limited = {sizeof limited, .timeout_ns = plan->timeout_ns};
     isonn_program *program = NULL;
     isonn_execution *execution = NULL;
-    ports bound = {0};
+    ports bound = {.fresh_byte = plan->backend[0]};
     isonn_status status = isonn_program_create(model, &options, &program);
     if (status == ISONN_OK)
         status = isonn_execution_create(program, &limited, &execution);

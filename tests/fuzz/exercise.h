@@ -13,7 +13,7 @@ void fuzz_touch(const void *data, size_t size);
 void fuzz_inspect(const isonn_model *model);
 
 typedef struct fuzz_plan {
-    const char *backend; /* or "c", which only generates code */
+    const char *backend; /* or "c" or "tflite", which only write the model as that */
     const char *isa;
     int threads; /* with more than one, runs are asynchronous too */
     uint64_t timeout_ns;

@@ -17,3 +17,4 @@ python "$here/seeds.py" "$seeds"
 "$replay" -s 1 run "$seeds"/{tflite,onnx}/*
 "$starve" -n "$seeds"/{tflite,onnx}/*
 "$starve" -n -b c "$seeds"/tflite/*
+"$starve" -n -b tflite "$seeds"/onnx/*

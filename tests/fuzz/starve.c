@@ -14,7 +14,8 @@
 
 #define USAGE                                                                                      \
     "usage: starve [-n] [-b BACKEND] [-t THREADS] MODEL...\n"                                      \
-    "-n fails only the requests from places where none has failed yet. BACKEND may be \"c\".\n"
+    "-n fails only the requests from places where none has failed yet. BACKEND may also\n"         \
+    "be c or tflite.\n"
 
 enum {
     MAX_REQUESTS = 1 << 20,

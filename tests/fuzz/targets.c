@@ -5,6 +5,7 @@
 #include "formats/onnx/onnx.h"
 #include "formats/tflite/tflite.h"
 #include "fuzz/exercise.h"
+#include "runtime/model.h"
 #include "support/package.h"
 
 #include <dlfcn.h>
@@ -59,16 +60,34 @@ static fuzz_outcome feed_onnx(const uint8_t *data, size_t size) {
     return isn_onnx_recognizes(&(isn_source){data, size}) ? inspect(data, size) : FUZZ_REFUSED;
 }
 
-/* A small model also goes to the reference and the code generator. Releases the model. */
+static bool has_floats(const isn_module *module) {
+    for (size_t i = 0; i < module->graph_count; i++) {
+        const isn_graph *graph = module->graphs[i];
+        for (size_t id = 0; id < graph->tensor_count; id++)
+            if (isn_type_is_float(graph->tensors[id]->type) ||
+                graph->tensors[id]->type == ISONN_COMPLEX64)
+                return true;
+    }
+    return false;
+}
+
+/* A small model also goes to the reference, which must give an integer model the same bits, or is
+ * written in another form. Its size decides, so that small damage keeps the choice. Releases it. */
 static fuzz_outcome run(isonn_model *model, size_t size) {
+    static const char *const others[] = {"reference", "c", "reference", "tflite", "reference"};
+    static const char *const tiers[] = {NULL, "portable", NULL};
     const bool is_small = size < LARGE_FILE_BYTES;
-    fuzz_plan plan = {"cpu", is_small && size / 4 % 4 == 0 ? "portable" : NULL, 1,
+    fuzz_plan plan = {"cpu", is_small ? tiers[size / 4 % ISN_COUNT_OF(tiers)] : NULL, 1,
                       is_small ? SMALL_TIMEOUT_NS : LARGE_TIMEOUT_NS, is_small};
-    uint64_t digest;
-    const bool has_run = succeeds(fuzz_run(model, &plan, &digest));
-    plan.backend = size / 4 % 4 == 1 ? "c" : "reference";
-    if (is_small)
-        succeeds(fuzz_run(model, &plan, &digest));
+    uint64_t digests[2];
+    const bool has_run = succeeds(fuzz_run(model, &plan, &digests[0]));
+    plan.backend = others[size / 4 % ISN_COUNT_OF(others)];
+    if (is_small && succeeds(fuzz_run(model, &plan, &digests[1])) && has_run &&
+        strcmp(plan.backend, "reference") == 0 && digests[0] != digests[1] &&
+        !has_floats(model->module)) {
+        (void)fputs("ERROR: the CPU and the reference give different integers\n", stderr);
+        abort();
+    }
     isonn_model_release(model);
     return has_run ? FUZZ_RAN : FUZZ_LOADED;
 }
