@@ -12,12 +12,13 @@ from tensorflow.lite.experimental.microfrontend.python.ops import audio_microfro
 LISTENER = Path(__file__).resolve().parent / "firmware/listener.c"
 RATE = 16000
 # The kind, window, hop, bands, hertz, and the core that runs it too.
+# TensorFlow's microfrontend cannot take a hop that is longer than its window.
 CASES = [
     ("mfcc", 480, 320, 40, (20, 4000), "m4"),
     ("log-mel", 400, 160, 64, (0, 8000), None),
     ("log-mel", 255, 300, 13, (300, 3400), None),
     ("microfrontend", 480, 160, 40, (125, 7500), "m0"),
-    ("microfrontend", 256, 320, 32, (80, 7000), None),
+    ("microfrontend", 256, 256, 32, (80, 7000), None),
     ("microfrontend", 640, 320, 50, (20, 7600), None),
 ]
 
