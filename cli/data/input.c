@@ -168,8 +168,9 @@ isonn_status cli_read_stack(const cli_call *call, const char *path, const cli_in
 isonn_status cli_take_entry(const cli_call *call, const cli_array *stack, size_t index,
                             const cli_input *input, cli_array *entry) {
     *entry = cli_array_entry(stack, index);
-    if (index > 0)
-        isn_mapping_evict(&stack->mapping, (const char *)entry->data - entry->bytes, entry->bytes);
+    /* A fault also maps the pages around it, so dropping just the previous entry would not do. */
+    if (index > 0 && stack->mapping.data)
+        isn_mapping_evict(&stack->mapping, stack->mapping.data, stack->mapping.size);
     return fit_array(call, input, entry);
 }
 

@@ -11,7 +11,7 @@ isn_tensor **isn_inline_graph(isn_graph *graph, const isn_graph *callee,
 
 /* Replaces each WHILE whose condition follows from constants with its rounds, and leaves the
  * others. A graph that would pass `most_nodes` is an error. No program runs this: only generated
- * code needs it. */
+ * code and written files need it. */
 isonn_status isn_unroll_loops(isn_graph *graph, size_t most_nodes);
 
 #endif

@@ -6,12 +6,14 @@
 #define LONG_SOFTMAX 512
 /* Below this share, an 8-bit softmax leaves most of its steps unused. */
 #define SMALL_SHARE 0.5F
+#define SCORE_HEADROOM 8
 /* How many times its least input RSQRT's greatest may be: for its table of 513 knots, and for the
  * 16-bit squares of the normalization around it. */
 #define RSQRT_SPREAD 64
 #define NORM_SPREAD 2048
 /* How many times wider than a part of an output another part may be. */
 #define JOINED_SPREAD 64
+/* How many times its useful range a result must reach below 0 to be taken for a mask. */
 #define MASK_DEPTH 256
 #define LONGEST_INT16_MEAN 65536
 
@@ -75,10 +77,20 @@ static bool spreads_beyond(const isn_quantizer *self, const isn_node *node, floa
     return node->op == ISN_OP_RSQRT && !(seen.high < ratio * seen.low);
 }
 
+/* The node's result, after the nodes that only move it. */
+static const isn_tensor *moved_result(const isn_node *node) {
+    const isn_node *next;
+    while ((next = isn_tensor_sole_user(node->outputs[0])) && next->output_count == 1 &&
+           (follows_its_input(next) || next->op == ISN_OP_SELECT))
+        node = next;
+    return node->outputs[0];
+}
+
 static bool joins_unlike_outputs(const isn_quantizer *self, const isn_node *node) {
+    if (node->op != ISN_OP_CONCAT || !moved_result(node)->is_output)
+        return false;
     const float whole = magnitude(self->tensors[node->outputs[0]->id].range);
-    for (size_t i = 0;
-         node->op == ISN_OP_CONCAT && node->outputs[0]->is_output && i < node->input_count; i++) {
+    for (size_t i = 0; i < node->input_count; i++) {
         const float part = magnitude(self->tensors[node->inputs[i]->id].range);
         if (part > 0 && whole > JOINED_SPREAD * part)
             return true;
@@ -86,11 +98,15 @@ static bool joins_unlike_outputs(const isn_quantizer *self, const isn_node *node
     return false;
 }
 
-static bool feeds_a_product(const isn_node *node) {
-    do
-        node = isn_tensor_sole_user(node->outputs[0]);
-    while (node && (follows_its_input(node) || node->op == ISN_OP_SELECT));
-    return node && node->op == ISN_OP_MATMUL;
+/* Scores keep the customary encoding of a probability, unless it would round them all to 0. */
+static bool softmax_needs_16_bits(isn_quantizer *self, const isn_node *node) {
+    isn_range *shares = &self->tensors[node->outputs[0]->id].range;
+    const isn_node *reader = isn_tensor_sole_user(moved_result(node));
+    const bool is_long = isn_tensor_dim(node->inputs[0], -1) >= LONG_SOFTMAX;
+    if (reader && reader->op == ISN_OP_MATMUL)
+        return is_long || shares->high < SMALL_SHARE;
+    shares->high = fminf(shares->high * SCORE_HEADROOM, (float)UINT8_MAX / (UINT8_MAX + 1));
+    return is_long;
 }
 
 static isonn_type integer_type(isn_quantizer *self, const isn_node *node) {
@@ -98,14 +114,8 @@ static isonn_type integer_type(isn_quantizer *self, const isn_node *node) {
         const isonn_type own = self->tensors[node->inputs[0]->id].type;
         return own == ISONN_FLOAT32 ? self->options.activations : own;
     }
-    if (node->op == ISN_OP_SOFTMAX) {
-        isn_range *shares = &self->tensors[node->outputs[0]->id].range;
-        const bool is_attention = feeds_a_product(node);
-        if (!is_attention)
-            shares->high = 1 - 1.0F / (UINT8_MAX + 1);
-        if (isn_tensor_dim(node->inputs[0], -1) >= LONG_SOFTMAX || shares->high < SMALL_SHARE)
-            return ISONN_INT16;
-    }
+    if (node->op == ISN_OP_SOFTMAX && softmax_needs_16_bits(self, node))
+        return ISONN_INT16;
     return isn_marks_of(&self->lowering, node) & ISN_MARK_16_BITS ? ISONN_INT16
                                                                   : self->options.activations;
 }

@@ -2,14 +2,16 @@
 
 #include "ir/infer.h"
 #include "ir/ops/control.h"
+#include "passes/inline.h"
 #include "passes/passes.h"
 #include "quantize/lower/lower.h"
 #include "runtime/program.h"
 
 #include <string.h>
 
-/* Branches that the first round's folding decides are inlined in the second. */
+/* The second round sees the branches that the first one decided, and the loops that it unrolled. */
 #define PASS_ROUNDS 2
+#define MOST_UNROLLED_NODES 100000
 
 static isonn_status fix_shapes(isn_graph *graph) {
     for (size_t i = 0; i < graph->input_count; i++) {
@@ -39,6 +41,7 @@ static isonn_status rewrite(isn_module *module, isn_graph *graph, bool reads_wei
     for (int round = 0; round < PASS_ROUNDS; round++) {
         ISN_TRY(isn_rewrite_graph(graph, isn_widen_weights, &reads_weights));
         ISN_TRY(isn_run_passes(module, &(isn_pass_options){.disabled = unwanted_passes()}));
+        ISN_TRY(isn_unroll_loops(graph, MOST_UNROLLED_NODES));
         ISN_TRY(isn_infer_graph(graph));
         ISN_TRY(isn_fold_graph(graph));
     }
@@ -109,7 +112,7 @@ isonn_status isn_draft_begin(isonn_model *model, const isonn_convert_options *op
         if (source->signatures[i].graph == index &&
             (!options->signature || !strcmp(options->signature, source->signatures[i].name)))
             draft->signature = &source->signatures[i];
-    isn_module *module = draft->module = isn_module_clone(source);
+    isn_module *module = draft->rewritten = isn_module_clone(source);
     if (!module)
         return ISONN_ERROR_MEMORY;
     isn_graph *graph = module->graphs[index];
@@ -123,11 +126,19 @@ isonn_status isn_draft_begin(isonn_model *model, const isonn_convert_options *op
         if (node->op == ISN_OP_IF || node->op == ISN_OP_WHILE)
             return isn_fail_at_node(
                 ISN_FAIL(ISONN_ERROR_UNSUPPORTED,
-                         "loops, and branches that depend on the data, are not written"),
+                         "loops and branches that depend on the data are not written"),
                 node);
     ISN_TRY(isn_restore_names(source->graphs[index], graph));
-    keep_only(module, graph);
-    return initialize_variables(module);
+    draft->module = isn_module_clone(module);
+    if (!draft->module)
+        return ISONN_ERROR_MEMORY;
+    keep_only(draft->module, draft->module->graphs[index]);
+    return initialize_variables(draft->module);
+}
+
+void isn_draft_clear(isn_draft *draft) {
+    isn_module_destroy(draft->module);
+    isn_module_destroy(draft->rewritten);
 }
 
 isonn_status isn_check_writable(isn_graph *graph, bool (*is_excused)(const isn_node *node)) {

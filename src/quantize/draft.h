@@ -23,13 +23,16 @@ struct isonn_tflite {
 
 typedef struct isn_draft {
     isonn_model *model;
-    isn_module *module; /* the caller destroys it. A second graph, if any, sets the variables */
+    isn_module *rewritten; /* with all the model's graphs, whose constants inlined nodes borrow */
+    isn_module *module;    /* a clone of that. A second graph, if any, sets the variables */
     const isn_signature *signature; /* may be NULL */
 } isn_draft;
 
 /* Fixes the shapes and runs the passes. With `reads_weights`, quantized weights become floats. */
 isonn_status isn_draft_begin(isonn_model *model, const isonn_convert_options *options,
                              bool reads_weights, isn_draft *draft);
+/* Also for one that failed to begin, or is zeroed. */
+void isn_draft_clear(isn_draft *draft);
 
 /* Lists each node that the writer would refuse. `is_excused`, if given, says which to pass over. */
 isonn_status isn_check_writable(isn_graph *graph, bool (*is_excused)(const isn_node *node));

@@ -41,12 +41,16 @@ isonn_status isn_restore_names(const isn_graph *original, isn_graph *graph) {
     ISN_FOR_EACH_NODE(node, graph) {
         const bool only_rearranges =
             node->op == ISN_OP_TRANSPOSE || node->def->flags & ISN_OP_IS_VIEW;
-        if (node->origin.index < count && !only_rearranges)
+        /* An inlined node has its index in another graph. */
+        const isn_node *source =
+            node->origin.index < count ? operators[node->origin.index].original : NULL;
+        if (source && source->origin.name == node->origin.name && source->op != ISN_OP_IF &&
+            source->op != ISN_OP_WHILE && !only_rearranges)
             operators[node->origin.index].kept = node;
     }
     for (size_t i = 0; i < count; i++) {
         const isn_node *kept = operators[i].kept, *source = operators[i].original;
-        if (!kept || !source || kept->output_count != 1 || source->output_count != 1 ||
+        if (!kept || kept->output_count != 1 || source->output_count != 1 ||
             kept->outputs[0]->is_output)
             continue;
         const isn_tensor *result = absorbed_result(operators, i);

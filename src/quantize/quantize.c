@@ -152,7 +152,7 @@ isonn_status isonn_quantize(isonn_model *model, const isonn_quantize_options *op
         status = quantize(&self, model, *tflite);
     isonn_execution_release(self.floats);
     isn_module_destroy(self.integers);
-    isn_module_destroy(self.draft.module);
+    isn_draft_clear(&self.draft);
     isn_region_clear(&self.region);
     return isn_tflite_finish(status, model, tflite);
 }

@@ -33,7 +33,7 @@ isonn_status isonn_convert(isonn_model *model, const isonn_convert_options *opti
         status = isn_draft_begin(model, &own, false, &draft);
     if (status == ISONN_OK)
         status = isn_draft_write(&draft, draft.module, own.allow_inexact, *tflite);
-    isn_module_destroy(draft.module);
+    isn_draft_clear(&draft);
     return isn_tflite_finish(status, model, tflite);
 }
 
