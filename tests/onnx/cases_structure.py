@@ -106,6 +106,26 @@ g (int64 count, float[N, 3] x) => (
     length = SequenceLength(all)
 }"""
 
+# How PyTorch writes unbind, and a loop over its parts. A branch in the loop reads them too.
+UNBINDING = """
+g (float[3, LENGTH, 2] x) => (float[A, B] last, float[C, D, E] joined, float[F, G] sum)
+<int64 one = {1}, int64 end = {-1}> {
+    parts = SplitToSequence<axis = -2, keepdims = 0>(x, one)
+    kept = SplitToSequence<axis = 1>(x)
+    last = SequenceAt(parts, end)
+    joined = ConcatFromSequence<axis = 2>(kept)
+    count = SequenceLength(parts)
+    sum = Loop(count, , last) <
+        body = b (int64 i, bool c, float[F, G] old) => (bool d, float[F, G] more) {
+            d = Identity(c)
+            is_early = Less(i, one)
+            term = If(is_early) <
+                then_branch = t () => (float[F, G] p) { p = SequenceAt(parts, i) },
+                else_branch = e () => (float[F, G] r) { q = SequenceAt(parts, i) r = Neg(q) }>
+            more = Sub(term, old)
+        }>
+}"""
+
 # Outputs that are an input, a constant, and one value twice.
 BARE_OUTPUTS = """
 g (float[N] x) => (float[N] x, int64[2] c, float[N] y, float[N] z) <int64[2] c = {4, 5}> {
@@ -131,6 +151,8 @@ def loops(rng):
 def scopes(rng):
     yield parsed(FUNCTIONS, 4 * normal(rng, 2, 9))
     yield parsed(SEQUENCES, normal(rng, 3, 5))
+    for length in "N", "4":
+        yield parsed(UNBINDING.replace("LENGTH", length), normal(rng, 3, 4, 2))
     yield parsed(BARE_OUTPUTS, normal(rng, 3))
 
 

@@ -1,4 +1,4 @@
-/* Sequences: lists that are known when the model loads, or the rows that a Loop has stacked. */
+/* Sequences: lists that are known when the model loads, or the rows of one tensor. */
 #include "formats/onnx/operators.h"
 #include "formats/onnx/sequence.h"
 
@@ -11,7 +11,7 @@ typedef struct sequence {
     size_t count;
     isn_tensor **items;
     const isn_tensor *opened; /* in a loop's body: the unseen part that comes before the items */
-    isn_tensor *stack;        /* in place of items */
+    isn_tensor *stack;        /* in place of the items, or the same tensors as they */
 } sequence;
 
 static const char sequence_name[] = "a sequence";
@@ -54,13 +54,30 @@ isonn_status isn_onnx_appended(const isn_tensor *opened, const isn_tensor *next,
     return ISONN_OK;
 }
 
-isonn_status isn_onnx_stacked_sequence(isn_onnx_call *call, isn_tensor *stack, isn_tensor **rows) {
-    sequence *made = ISN_REGION_NEW(&call->scope->importer->region, sequence, 1);
+static isonn_status rows_of(isn_onnx_importer *importer, isn_tensor *stack, isn_tensor **rows) {
+    sequence *made = ISN_REGION_NEW(&importer->region, sequence, 1);
     if (!made)
         return ISONN_ERROR_MEMORY;
     *made = (sequence){{.name = sequence_name, .shape = {.rank = ISONN_UNKNOWN}}, .stack = stack};
     *rows = &made->handle;
     return ISONN_OK;
+}
+
+isonn_status isn_onnx_stacked_sequence(isn_onnx_call *call, isn_tensor *stack, isn_tensor **rows) {
+    return rows_of(call->scope->importer, stack, rows);
+}
+
+isonn_status isn_onnx_capture_sequence(isn_onnx_scope *scope, isn_bytes name,
+                                       const isn_tensor *outer) {
+    const isn_bytes stack_name = isn_bytes_of("\xff"); /* not text, so no value has it */
+    isn_tensor *stack = ((const sequence *)outer)->stack;
+    ISN_REQUIRE_SUPPORTED(stack, "a sequence is not supported in a subgraph, unless a Loop has "
+                                 "built it or it is a tensor split into parts of 1");
+    ISN_TRY(scope->capture(scope->context, stack_name, stack));
+    isn_tensor *inner = isn_names_find(&scope->values, stack_name);
+    if (inner != &scope->importer->lost)
+        ISN_TRY(rows_of(scope->importer, inner, &inner));
+    return isn_onnx_bind(scope, name, inner);
 }
 
 /* What an operator does with its sequence. */
@@ -77,8 +94,8 @@ static isonn_status first_input(isn_onnx_call *call, usage use, const sequence *
                           "input %zu must be a tensor", i);
     *input = (const sequence *)call->inputs[0];
     ISN_REQUIRE_SUPPORTED(!(*input)->opened || use == APPENDS, ONLY_APPENDS);
-    ISN_REQUIRE_SUPPORTED(!(*input)->stack || use == READS,
-                          "changes to a sequence that a Loop has built are not supported");
+    ISN_REQUIRE_SUPPORTED((*input)->items || !(*input)->stack || use == READS,
+                          "changes to a sequence of unknown length are not supported");
     return ISONN_OK;
 }
 
@@ -135,7 +152,7 @@ static isonn_status import_at(isn_onnx_call *call) {
     const sequence *input;
     size_t place;
     ISN_TRY(first_input(call, READS, &input));
-    if (input->stack)
+    if (input->stack && !(input->items && call->inputs[1]->data))
         return isn_onnx_return(call, isn_emit_gather(call->graph, input->stack,
                                                      isn_onnx_scalar(call->graph, call->inputs[1]),
                                                      0, NULL));
@@ -146,7 +163,7 @@ static isonn_status import_at(isn_onnx_call *call) {
 static isonn_status import_length(isn_onnx_call *call) {
     const sequence *input;
     ISN_TRY(first_input(call, READS, &input));
-    if (input->stack)
+    if (input->stack && !input->items)
         return isn_onnx_return(
             call, isn_onnx_scalar(call->graph, isn_emit_dim(call->graph, input->stack, 0)));
     return isn_onnx_return(call, isn_emit_scalar(call->graph, ISONN_INT64, (double)input->count));
@@ -172,7 +189,7 @@ static isonn_status import_concat(isn_onnx_call *call) {
     const bool stacks = isn_onnx_flag(call, "new_axis", false);
     const sequence *input;
     ISN_TRY(first_input(call, READS, &input));
-    if (input->stack)
+    if (input->stack && !input->items)
         return join_rows(call, input->stack, axis, stacks);
     isn_tensor **parts = ISN_REGION_NEW(&call->region, isn_tensor *, input->count);
     if (!parts)
@@ -181,6 +198,14 @@ static isonn_status import_concat(isn_onnx_call *call) {
         parts[i] =
             stacks ? isn_emit_unsqueeze(call->graph, input->items[i], axis, NULL) : input->items[i];
     return isn_onnx_return(call, isn_emit_concat(call->graph, parts, input->count, axis, NULL));
+}
+
+/* x's parts of 1 along an axis, as the rows of one tensor; NULL if its rank would be too high. */
+static isn_tensor *stack_of_parts(isn_graph *graph, isn_tensor *x, int axis, bool keeps_axis) {
+    if (keeps_axis && x->shape.rank == ISONN_MAX_RANK)
+        return NULL;
+    isn_tensor *stack = isn_onnx_move_axis(graph, x, x->shape.rank, axis, 0);
+    return keeps_axis ? isn_emit_unsqueeze(graph, stack, axis + 1, NULL) : stack;
 }
 
 static isonn_status split_evenly(isn_onnx_call *call, int32_t axis, bool keeps_axis) {
@@ -192,10 +217,17 @@ static isonn_status split_evenly(isn_onnx_call *call, int32_t axis, bool keeps_a
     ISN_TRY(isn_onnx_axis(call, axis, &resolved));
     const int64_t length = x->shape.dim[resolved];
     ISN_REQUIRE_VALID(size > 0, "the size of the parts must be positive");
+    /* ONNX ignores keepdims beside a size, but PyTorch's unbind and onnxruntime heed it at 1. */
+    keeps_axis |= size > 1;
+    isn_tensor *stack = size == 1 ? stack_of_parts(call->graph, x, resolved, keeps_axis) : NULL;
+    ISN_TRY(call->graph->status);
+    if (stack && length == ISONN_UNKNOWN)
+        return isn_onnx_stacked_sequence(call, stack, &call->outputs[0]);
     ISN_REQUIRE_SUPPORTED(length != ISONN_UNKNOWN,
                           "the number of parts must be known when the model loads");
     const int64_t count = length / size + (length % size != 0);
     ISN_TRY(create(call, (size_t)count, &items));
+    ((sequence *)call->outputs[0])->stack = stack;
     for (int64_t i = 0; i < count; i++)
         items[i] = keeps_axis ? isn_emit_slice(call->graph, x, axis, i * size, (i + 1) * size, NULL)
                               : isn_onnx_pick(call->graph, x, axis, i);
@@ -207,7 +239,7 @@ static isonn_status import_split(isn_onnx_call *call) {
     const bool keeps_axis = isn_onnx_flag(call, "keepdims", true);
     isn_tensor *sizes = call->inputs[1], **items;
     if (!sizes || sizes->shape.rank == 0)
-        return split_evenly(call, attrs.axis, keeps_axis || sizes);
+        return split_evenly(call, attrs.axis, keeps_axis);
     ISN_ONNX_SUPPORTED(call, isn_shape_is_static(&sizes->shape),
                        "the number of parts must be known when the model loads");
     const size_t count = isn_tensor_elements(sizes);

@@ -19,8 +19,8 @@ isonn_status isn_onnx_bind(isn_onnx_scope *scope, isn_bytes name, isn_tensor *va
 static isonn_status capture(isn_onnx_scope *scope, isn_bytes name, isn_tensor *outer) {
     if (outer == &scope->importer->lost)
         return isn_onnx_bind(scope, name, outer);
-    ISN_REQUIRE_SUPPORTED(!isn_onnx_is_sequence(outer),
-                          "a sequence is not supported in a subgraph");
+    if (isn_onnx_is_sequence(outer))
+        return isn_onnx_capture_sequence(scope, name, outer);
     if (!outer->data)
         return scope->capture(scope->context, name, outer);
     isn_tensor *constant = isn_onnx_shared_constant(scope->graph, outer);

@@ -6,6 +6,10 @@
 
 bool isn_onnx_is_sequence(const isn_tensor *value);
 
+/* Makes a sequence of the parent's graph known as `name` in the scope's. */
+isonn_status isn_onnx_capture_sequence(isn_onnx_scope *scope, isn_bytes name,
+                                       const isn_tensor *outer);
+
 /* A Loop may carry a sequence that starts empty and gains one tensor at its end in each step. These
  * give that sequence as the body sees it, the tensor that the body's output `next` has gained, and
  * the sequence of the rows of the loop's stack. */
