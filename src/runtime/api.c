@@ -30,7 +30,8 @@ size_t isonn_type_bits(isonn_type type) {
 
 static isonn_status struct_size_of(const void *given, const char *name, size_t *size) {
     memcpy(size, given, sizeof *size);
-    ISN_REQUIRE_ARGUMENT(*size >= sizeof *size && *size <= LARGEST_STRUCT_BYTES,
+    /* The size of a pointer is refused too: that slip would leave every field unread. */
+    ISN_REQUIRE_ARGUMENT(*size > sizeof(void *) && *size <= LARGEST_STRUCT_BYTES,
                          "`%s` has a struct_size of %zu: set it to the struct's sizeof", name,
                          *size);
     return ISONN_OK;

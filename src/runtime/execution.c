@@ -56,6 +56,8 @@ static isonn_status open_arena(isonn_execution *execution, const isonn_execution
         ISN_TRY(isn_program_plan_entry(program, execution->graph, &bytes));
     unsigned char *memory = options->arena;
     if (memory) {
+        /* Callers can learn only the main graph's size, so that must do for any signature. */
+        bytes = ISN_MIN(bytes, program->arena_bytes);
         ISN_REQUIRE_ARGUMENT(options->arena_size >= bytes,
                              "the arena has %zu bytes, but the program needs %zu",
                              options->arena_size, bytes);

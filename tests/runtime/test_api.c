@@ -45,6 +45,9 @@ static void misuse_is_refused_and_harmless(void **state) {
     assert_fails(isonn_set_input_shape(execution, 0, 9, NULL), ISONN_ERROR_ARGUMENT, "rank 9");
     assert_fails(isonn_input_info(execution, 0, &(isonn_tensor_info){0}), ISONN_ERROR_ARGUMENT,
                  "struct_size");
+    isonn_tensor_info sized_as_a_pointer = {.struct_size = sizeof(void *)};
+    assert_fails(isonn_input_info(execution, 0, &sized_as_a_pointer), ISONN_ERROR_ARGUMENT,
+                 "set it to the struct's sizeof");
     assert_fails(isonn_wait(execution, 0), ISONN_ERROR_STATE, "no run has been started");
     assert_ok(isonn_write_input(execution, 0, values, 12));
     assert_ok(isonn_run(execution));

@@ -182,6 +182,31 @@ static test_builder chain_model(const isonn_model_options *options, int64_t leng
     return b;
 }
 
+static void the_stated_arena_serves_a_larger_signature(void **state) {
+    (void)state;
+    test_builder b = chain_model(NULL, 1);
+    add_graph(&b, "wide");
+    APPLY_TO(&b, OUTPUT(&b), "NEG", TENSOR(&b, INPUT, .type = ISONN_INT32, WITH_SHAPE(LENGTH)));
+    isonn_program *program = compile_model(&b, (isonn_program_options){0});
+    const size_t size = isonn_program_arena_size(program);
+    const isonn_execution_options options = {.struct_size = sizeof options,
+                                             .signature = "wide",
+                                             .arena = malloc(size),
+                                             .arena_size = size};
+    isonn_execution *execution;
+    void *input;
+    const void *output;
+    assert_ok(isonn_execution_create(program, &options, &execution));
+    assert_ok(isonn_input_data(execution, 0, &input));
+    ((int32_t *)input)[LENGTH - 1] = 7;
+    assert_ok(isonn_run(execution));
+    assert_ok(isonn_output_data(execution, 0, &output));
+    assert_int_equal(((const int32_t *)output)[LENGTH - 1], -7);
+    isonn_execution_release(execution);
+    isonn_program_release(program);
+    free(options.arena);
+}
+
 static void an_execution_costs_its_arena(void **state) {
     (void)state;
     test_heap heap;
@@ -237,6 +262,7 @@ int main(void) {
         cmocka_unit_test(changing_shapes_keep_memory_flat),
         cmocka_unit_test(any_allocation_may_fail),
         cmocka_unit_test(an_execution_costs_its_arena),
+        cmocka_unit_test(the_stated_arena_serves_a_larger_signature),
         cmocka_unit_test(the_memory_limit_holds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
