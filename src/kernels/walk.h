@@ -32,7 +32,7 @@ static inline void isn_first_run(const isn_walk *walk, const isn_call *call, isn
     size_t position = call->begin;
     for (int i = walk->rank - 1; i >= 0; i--) {
         const isn_walk_axis *axis = &walk->axis[i];
-        const size_t carry = position < axis->size ? 0 : position / axis->size;
+        const size_t carry = position == 0 || position < axis->size ? 0 : position / axis->size;
         run->index[i] = position - carry * axis->size;
         position = carry;
         for (int array = 0; array < ISN_WALK_ARRAYS; array++)

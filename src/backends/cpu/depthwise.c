@@ -81,7 +81,7 @@ typedef struct band_plan {
 } band_plan;
 
 static band_plan plan_bands(isn_axis height, size_t dot_depth) {
-    band_plan plan = {0};
+    band_plan plan = {.count = 1};
     for (size_t phase = 0; phase < 2; phase++) {
         size_t count = 0;
         for (int32_t y = 0; y < height.kernel; y++) {

@@ -86,7 +86,7 @@ isonn_status isn_export_pad(const isn_node *node, isn_tflite_call *call) {
     const int32_t mode = ((const isn_pad_attrs *)node->attrs)->mode;
     isn_tensor *x = node->inputs[0], *value = isn_node_input(node, 2);
     const isn_pad_geometry pad = isn_pad_geometry_of(node);
-    int64_t amounts[2 * ISONN_MAX_RANK];
+    int64_t amounts[2 * ISONN_MAX_RANK] = {0};
     for (size_t axis = 0; axis < (size_t)x->shape.rank; axis++) {
         amounts[2 * axis] = pad.before[axis];
         amounts[2 * axis + 1] = pad.after[axis];

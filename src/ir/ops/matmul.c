@@ -67,6 +67,30 @@ static isonn_status infer_matmul(isn_node *node) {
     return isn_weighted_check(node, column_axis, columns, attrs->input_quantization);
 }
 
+isn_matrices isn_matrices_of(const isn_node *node) {
+    const isn_tensor *b = node->inputs[1];
+    const isn_tensor *y = node->outputs[0];
+    isn_matrices m = {.count = 1, .b_count = 1, .clamp = ISN_NO_CLAMP};
+    if (node->op == ISN_OP_FULLY_CONNECTED) {
+        const isn_fully_connected_attrs *attrs = node->attrs;
+        m.rows = (size_t)isn_shape_product(&y->shape, 0, y->shape.rank - 1);
+        m.transpose_b = !attrs->weights_transposed;
+        m.input_quantization = attrs->input_quantization;
+        m.clamp = attrs->clamp;
+    } else {
+        const isn_matmul_attrs *attrs = node->attrs;
+        m.count = (size_t)isn_shape_product(&y->shape, 0, y->shape.rank - 2);
+        m.b_count = (size_t)isn_shape_product(&b->shape, 0, b->shape.rank - 2);
+        m.rows = (size_t)isn_tensor_dim(y, -2);
+        m.transpose_a = attrs->transpose_a;
+        m.transpose_b = attrs->transpose_b;
+        m.input_quantization = attrs->input_quantization;
+    }
+    m.depth = (size_t)isn_tensor_dim(b, m.transpose_b ? -1 : -2);
+    m.columns = (size_t)isn_tensor_dim(y, -1);
+    return m;
+}
+
 static const isn_fully_connected_attrs fully_connected_defaults = {.clamp = ISN_NO_CLAMP};
 static const isn_attr_field fully_connected_fields[] = {
     ISN_INT_FIELD(isn_fully_connected_attrs, keep_rank),

@@ -20,6 +20,17 @@ typedef struct isn_matmul_attrs {
     int32_t input_quantization;       /* isn_input_quantization */
 } isn_matmul_attrs;
 
+/* Either operator, with static shapes, as
+ * y [count, rows, columns] = a [.., rows, depth] * b [b_count, depth, columns]. */
+typedef struct isn_matrices {
+    size_t count, b_count, rows, depth, columns;
+    bool transpose_a, transpose_b;
+    int32_t input_quantization;
+    isn_clamp clamp;
+} isn_matrices;
+
+isn_matrices isn_matrices_of(const isn_node *node);
+
 /* Whether it is a MATMUL in one integer type of 32 or 64 bits, which wraps and has no scales. */
 bool isn_matmul_is_plain_integer(const isn_node *node);
 

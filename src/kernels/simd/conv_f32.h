@@ -72,7 +72,7 @@ ALWAYS_INLINE void multiply_f32_tile(float_product *product, size_t first_row, s
         const size_t end = k + product->run_length;
 #if defined(HAS_FLOAT_TILE_LOOP)
         for (; k + LANES <= end; k += LANES, packed += LANES * vectors * LANES) {
-            __builtin_prefetch((const void *)prefetch, 0, 2); // NOLINT(performance-no-int-to-ptr)
+            prefetch_weights(prefetch);
             prefetch += LANES * prefetch_step;
             multiply_f32_steps(sums, inputs, k, packed, rows, vectors);
         }
@@ -85,8 +85,7 @@ ALWAYS_INLINE void multiply_f32_tile(float_product *product, size_t first_row, s
             for (size_t v = 0; v < vectors; v++)
                 weights[v] = load_f32(packed + v * LANES);
             if (vectors > 1)
-                __builtin_prefetch((const void *)prefetch, 0,
-                                   2); // NOLINT(performance-no-int-to-ptr)
+                prefetch_weights(prefetch);
             prefetch += vectors > 1 ? prefetch_step : 0;
             UNROLLED
             for (size_t row = 0; row < rows; row++) {

@@ -31,6 +31,11 @@ ALWAYS_INLINE bool next_conv_tile(const isn_conv_layout *layout, size_t *row, si
     return false;
 }
 
+/* Into the second-level cache. An integer, since it may lie past the end of the weights. */
+ALWAYS_INLINE void prefetch_weights(uintptr_t address) {
+    __builtin_prefetch((const void *)address, 0, 2); // NOLINT(performance-no-int-to-ptr)
+}
+
 #if !defined(TILE_ROWS)
 #define TILE_ROWS ISN_TILE_ROWS
 #endif
@@ -57,7 +62,7 @@ ALWAYS_INLINE bool next_conv_tile(const isn_conv_layout *layout, size_t *row, si
         const size_t constant_rows = rows;                                                         \
         const size_t constant_vectors = vectors;                                                   \
         if ((rows) <= TILE_ROWS)                                                                   \
-            call;                                                                                  \
+            (call);                                                                                \
         break;                                                                                     \
     }
 

@@ -10,7 +10,7 @@
 
 ALWAYS_INLINE void interleave_several(const uint8_t *const sources[DOT_DEPTH], size_t offset,
                                       uint8_t flip, vi32 *vectors, size_t count) {
-    const size_t together = count < INTERLEAVED_VECTORS ? 1 : INTERLEAVED_VECTORS;
+    const size_t together = 1 + (count >= INTERLEAVED_VECTORS) * (INTERLEAVED_VECTORS - 1);
     UNROLLED
     for (size_t v = 0; v < count; v += together) {
         if (together == 1)

@@ -85,7 +85,7 @@ ALWAYS_INLINE void multiply_q8_tile(const panel_product *product, size_t first_r
     }
     do {
         if (prefetches) {
-            __builtin_prefetch((const void *)prefetch, 0, 2); // NOLINT(performance-no-int-to-ptr)
+            prefetch_weights(prefetch);
             prefetch += prefetch_step;
         }
         vi32 weights[PANEL_VECTORS];

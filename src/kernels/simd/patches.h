@@ -71,8 +71,8 @@ ALWAYS_INLINE void stage_patch(stager stage, const isn_patches *patches, const p
                                        (size_t)patches->width.kernel * patches->tap_bytes);
                 continue;
             }
-            const size_t plane = (size_t)(run->z.origin + z * patches->depth.dilation);
-            const size_t line = plane * (size_t)patches->height.input +
+            const int32_t plane = run->z.origin + z * patches->depth.dilation;
+            const size_t line = (size_t)plane * (size_t)patches->height.input +
                                 (size_t)(run->y.origin + y * patches->height.dilation);
             target = stage_line(stage, patches, target, run->image + line * line_bytes, x);
         }

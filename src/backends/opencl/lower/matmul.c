@@ -5,45 +5,13 @@
 #include "backends/opencl/lower/path.h"
 #include "backends/opencl/lower/weighted.h"
 
-/* y [count, rows, columns] = a [1 or count, rows, depth] * b [b_count, depth, columns] */
-typedef struct matrices {
-    size_t count, rows, depth, columns;
-    size_t b_count;
-    bool transpose_a, transpose_b;
-    int32_t input_quantization;
-    isn_clamp clamp;
-} matrices;
-
-static matrices matrices_of(const isn_node *node) {
-    const isn_tensor *b = node->inputs[1];
-    const isn_tensor *y = node->outputs[0];
-    matrices m = {.columns = (size_t)isn_tensor_dim(y, -1), .clamp = ISN_NO_CLAMP};
-    if (node->op == ISN_OP_FULLY_CONNECTED) {
-        const isn_fully_connected_attrs *attrs = node->attrs;
-        m.rows = isn_tensor_elements(y) / m.columns;
-        m.transpose_b = !attrs->weights_transposed;
-        m.input_quantization = attrs->input_quantization;
-        m.clamp = attrs->clamp;
-    } else {
-        const isn_matmul_attrs *attrs = node->attrs;
-        m.rows = (size_t)isn_tensor_dim(y, -2);
-        m.transpose_a = attrs->transpose_a;
-        m.transpose_b = attrs->transpose_b;
-        m.input_quantization = attrs->input_quantization;
-    }
-    m.depth = (size_t)isn_tensor_dim(b, m.transpose_b ? -1 : -2);
-    m.count = isn_tensor_elements(y) / (m.rows * m.columns);
-    m.b_count = isn_tensor_elements(b) / (m.depth * m.columns);
-    return m;
-}
-
 /* Weights that broadcast along only some of the leading axes are spread out on the device. */
-static bool packs_on_host(const isn_node *node, const matrices *m) {
+static bool packs_on_host(const isn_node *node, const isn_matrices *m) {
     return node->inputs[1]->data && (m->b_count == 1 || m->b_count == m->count);
 }
 
 static bool accepts(const isn_cl_backend *backend, const isn_node *node) {
-    const matrices m = matrices_of(node);
+    const isn_matrices m = isn_matrices_of(node);
     const double depth = (double)m.depth + ISN_CL_WEIGHT_VECTORS * ISN_CL_VECTOR_BYTES;
     const double b_size = (double)(m.b_count == 1 ? 1 : m.count) * depth *
                           (double)(m.columns + ISN_CL_WEIGHT_COLUMNS);
@@ -74,7 +42,7 @@ static isn_cl_value *spread(isn_cl_lowering *lowering, const isn_node *node, con
                          isn_cl_element_bytes(lowering->backend, x->type));
 }
 
-static isn_cl_weights pack(isn_cl_lowering *lowering, const isn_node *node, const matrices *m) {
+static isn_cl_weights pack(isn_cl_lowering *lowering, const isn_node *node, const isn_matrices *m) {
     const isn_tensor *b = node->inputs[1];
     const isn_cl_filter filter = {
         .format = (size_t)isn_cl_format(lowering->backend, node->inputs[0]->type),
@@ -95,7 +63,7 @@ static isn_cl_weights pack(isn_cl_lowering *lowering, const isn_node *node, cons
 
 static void lower(isn_cl_lowering *lowering, const isn_node *node) {
     const isn_tensor *a = node->inputs[0];
-    const matrices m = matrices_of(node);
+    const isn_matrices m = isn_matrices_of(node);
     const size_t groups = m.b_count == 1 ? 1 : m.count;
     const size_t rows = m.count * m.rows / groups;
     isn_cl_product product = isn_cl_dense_product(groups, rows, m.columns, m.depth);
