@@ -53,8 +53,9 @@ isonn_status isn_opencl_choose_device(const isn_opencl_device_info *devices, siz
     if (best == count)
         return fail_to_match(devices, count, wanted);
     ISN_REQUIRE(devices[best].is_usable, ISONN_ERROR_DEVICE,
-                "OpenCL device %zu, %s (%s), is unavailable or does not compile OpenCL 1.2", best,
-                devices[best].name, devices[best].version);
+                "OpenCL device %zu, %s (%s), is unavailable or does not compile OpenCL 1.2 with "
+                "64-bit integers and IEEE rounding",
+                best, devices[best].name, devices[best].version);
     *chosen = best;
     return ISONN_OK;
 }

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define MAX_PLATFORMS 16
+#define MAX_WORK_AXES 16
 #define GPU_GROUP_SIZE 256
 #define CPU_GROUP_SIZE 64
 /* From cl_nv_device_attribute_query. Capabilities here are 10 * major + minor. */
@@ -44,10 +45,31 @@ static bool uses_optional_features(void) {
     return !setting || strcmp(setting, "none") != 0;
 }
 
+static bool mentions(cl_device_id id, cl_device_info what, const char *word) {
+    char text[16384] = "";
+    isn_cl.clGetDeviceInfo(id, what, sizeof text - 1, text, NULL);
+    return strstr(text, word);
+}
+
 static bool has_extension(cl_device_id id, const char *name) {
-    char extensions[16384] = "";
-    isn_cl.clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
-    return uses_optional_features() && strstr(extensions, name);
+    return uses_optional_features() && mentions(id, CL_DEVICE_EXTENSIONS, name);
+}
+
+/* The embedded profile may lack 64-bit integers and infinities, and may round toward zero. */
+static bool has_full_arithmetic(cl_device_id id) {
+    const cl_device_fp_config needed = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
+    return !mentions(id, CL_DEVICE_PROFILE, "EMBEDDED_PROFILE") ||
+           (mentions(id, CL_DEVICE_EXTENSIONS, "cles_khr_int64") &&
+            (query_ulong(id, CL_DEVICE_SINGLE_FP_CONFIG) & needed) == needed);
+}
+
+/* Groups lie along the first axis, which has a limit of its own. */
+static size_t largest_group(cl_device_id id) {
+    size_t items = 0;
+    size_t along[MAX_WORK_AXES] = {SIZE_MAX};
+    isn_cl.clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof items, &items, NULL);
+    isn_cl.clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof along, along, NULL);
+    return ISN_MIN(items, along[0]);
 }
 
 static unsigned nvidia_capability(cl_device_id id) {
@@ -76,9 +98,10 @@ static void describe(cl_device_id id, isn_opencl_device_info *info) {
     info->compute_units = query_uint(id, CL_DEVICE_MAX_COMPUTE_UNITS);
     info->memory_bytes = query_ulong(id, CL_DEVICE_GLOBAL_MEM_SIZE);
     info->shares_host_memory = query_uint(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
-    info->is_usable =
-        query_uint(id, CL_DEVICE_AVAILABLE) && query_uint(id, CL_DEVICE_COMPILER_AVAILABLE) &&
-        query_uint(id, CL_DEVICE_ENDIAN_LITTLE) && strcmp(info->version, "OpenCL 1.2") >= 0;
+    info->is_usable = query_uint(id, CL_DEVICE_AVAILABLE) &&
+                      query_uint(id, CL_DEVICE_COMPILER_AVAILABLE) &&
+                      query_uint(id, CL_DEVICE_ENDIAN_LITTLE) &&
+                      strcmp(info->version, "OpenCL 1.2") >= 0 && has_full_arithmetic(id);
     const unsigned capability = nvidia_capability(id);
     info->has_matrix_units = capability >= NVIDIA_MATRIX_CAPABILITY;
     info->has_dot_product = capability >= NVIDIA_DOT_PRODUCT_CAPABILITY ||
@@ -159,8 +182,7 @@ static void read_limits(isn_cl_device *device) {
     device->is_nvidia = nvidia_capability(id) > 0;
     device->max_buffer_bytes = query_ulong(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     device->local_bytes = query_ulong(id, CL_DEVICE_LOCAL_MEM_SIZE);
-    isn_cl.clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof device->max_group_size,
-                           &device->max_group_size, NULL);
+    device->max_group_size = largest_group(id);
     device->group_size = device->is_gpu ? GPU_GROUP_SIZE : CPU_GROUP_SIZE;
     while (device->group_size > ISN_MAX(device->max_group_size, 1))
         device->group_size /= 2;

@@ -14,7 +14,7 @@ typedef struct isn_opencl_device_info {
     unsigned compute_units;
     uint64_t memory_bytes;
     bool shares_host_memory;
-    bool is_usable; /* it is available, and compiles OpenCL 1.2 */
+    bool is_usable; /* it is available, and compiles OpenCL 1.2 with the full profile's numbers */
     bool has_dot_product, has_matrix_units;
 } isn_opencl_device_info;
 
