@@ -16,7 +16,7 @@
 enum {
     MAX_PORTS = 64,
     MAX_PORT_BYTES = 16 << 20,
-    DIGESTED_BYTES = 512,
+    DIGESTED_BYTES = 512, /* at each end of an output */
     FREE_DIMENSION = 2
 };
 
@@ -115,6 +115,10 @@ static void fill(const isonn_tensor_info *info, void *data, size_t skipped, bool
         isn_store_real(type, data, i,
                        is_extreme ? extreme[(i + skipped) % ISN_COUNT_OF(extreme)]
                                   : tame[(i + skipped) % ISN_COUNT_OF(tame)]);
+    /* Quantized values are no indices, so they may be any. */
+    for (size_t i = 0; !is_extreme && info->scale_count > 0 && i < stored * isn_type_size(type);
+         i++)
+        ((uint8_t *)data)[i] = (uint8_t)((i + skipped) * (i + skipped) * 37 + 11);
     for (size_t done = stored * isn_type_size(type); done < info->bytes; done *= 2)
         memcpy((char *)data + done, data, ISN_MIN(done, info->bytes - done));
 }
@@ -141,7 +145,10 @@ static isonn_status use(isonn_execution *execution, const fuzz_plan *plan, ports
         fuzz_touch(data, info.bytes);
         /* The last byte of 4-bit values may be half unwritten. */
         const size_t whole = info.bytes - (info.bytes > 0 && isn_type_bits(info.type) < 8);
-        *digest = isn_hash(*digest, data, ISN_MIN(whole, (size_t)DIGESTED_BYTES));
+        const size_t part = ISN_MIN(whole, (size_t)DIGESTED_BYTES);
+        *digest = isn_hash(*digest, data, part);
+        if (whole > part)
+            *digest = isn_hash(*digest, (const char *)data + whole - part, part);
     }
     if (plan->tries_extremes)
         (void)run_once(execution, bound, true, false);

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Fuzzes the targets by turns, in FOLDER, which keeps the build, the corpus and the findings.
-# FOLDER/log.tsv gains a row for each turn. A turn goes on past a finding.
+# Each has turns until FOLDER/log.tsv shows SECONDS of processor time for it, so a later call goes on
+# where this one stopped. A finding ends a turn, and makes the exit status 1.
 #   tests/fuzz/fuzz.sh FOLDER [SECONDS [TARGET...]]
 # It needs clang, and for the seeds Python with numpy, flatbuffers, tensorflow-cpu and onnx.
 # With FUZZER set to a built `fuzzer`, it builds nothing.
@@ -29,24 +30,30 @@ turn() {
     [[ $target != run ]] || seeds=(seeds/tflite seeds/onnx)
     mkdir -p "corpus/$target"
     # The target times hangs itself, on the processor's clock.
-    { time "$FUZZER" "--target=$target" "-max_total_time=$2" -timeout=0 -max_len=20000 \
-        -report_slow_units=100000 -print_funcs=0 -print_final_stats=1 "-artifact_prefix=findings/$target-" \
-        "corpus/$target" "${seeds[@]}" >turn.log 2>&1 || status=$?; } 2>time.log
-    read -r wall user system < <(tail -n 1 time.log)
+    { time (ulimit -S -t "$2" && exec "$FUZZER" "--target=$target" -timeout=0 -max_len=20000 \
+        -report_slow_units=100000 -print_funcs=0 -print_final_stats=1 -reload=0 \
+        "-artifact_prefix=findings/$target-" "corpus/$target" "${seeds[@]}" >"$target.log" 2>&1) ||
+        status=$?; } 2>"$target.time"
+    read -r wall user system < <(tail -n 1 "$target.time")
     awk -v OFS='\t' -v ended="$(date -u +%FT%T)" -v target="$target" -v wall="$wall" \
         -v user="$user" -v sys="$system" -v found=$((status != 0)) \
         '/number_of_executed_units/ { runs = $2 }
-         END { print ended, target, wall, user + sys, runs + 0, found }' turn.log >>log.tsv
+         END { print ended, target, wall, user + sys, runs + 0, found }' "$target.log" >>log.tsv
     if ((status != 0)); then
         local input
-        input=$(sed -n 's/.*Test unit written to //p' turn.log)
-        grep -v '^#[0-9]' turn.log >"${input:-findings/$target-$(date +%s)}.log"
+        input=$(sed -n 's/.*Test unit written to //p' "$target.log")
+        grep -v '^#[0-9]' "$target.log" >"${input:-findings/$target-$(date +%s)}.log"
     fi
 }
 
+seconds_left() {
+    awk -v target="$1" -v left="$seconds" '$2 == target { left -= $4 } END { print int(left + 1) }' log.tsv
+}
+
 for target in "${targets[@]}"; do
-    for ((end = SECONDS + seconds; SECONDS < end; )); do
-        turn "$target" $((end - SECONDS))
+    while left=$(seconds_left "$target") && ((left > 0)); do
+        turn "$target" "$left"
     done
 done
 cat log.tsv
+[[ -z $(ls findings) ]]

@@ -2,6 +2,7 @@
 #include "fuzz/damage.h"
 #include "fuzz/targets.h"
 
+#include <signal.h>
 #include <string.h>
 
 #define TARGET_FLAG "--target="
@@ -14,7 +15,14 @@ size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t capacity);
 
 static const fuzz_target *target;
 
+/* libFuzzer has only the wall's clock. This makes `ulimit -S -t` end it in good order. */
+static void finish(int signal_number) {
+    (void)signal_number;
+    (void)raise(SIGUSR1);
+}
+
 int LLVMFuzzerInitialize(const int *count, char ***arguments) {
+    (void)signal(SIGXCPU, finish);
     const char *name = "";
     for (int i = 1; i < *count; i++)
         if (strncmp((*arguments)[i], TARGET_FLAG, strlen(TARGET_FLAG)) == 0)

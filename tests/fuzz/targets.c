@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -101,12 +102,12 @@ static fuzz_outcome feed_run(const uint8_t *data, size_t size) {
 
 static fuzz_outcome feed_npy(const uint8_t *data, size_t size) {
     /* The array owns its mapping, so it must be a real one. */
-    FILE *file = tmpfile();
+    const int file = memfd_create("array", 0);
     cli_array array = {0};
-    if (!file || fwrite(data, 1, size, file) != size || fflush(file) != 0 ||
-        isn_map_descriptor(fileno(file), 0, 0, &array.mapping) != ISONN_OK)
+    if (write(file, data, size) != (ssize_t)size ||
+        isn_map_descriptor(file, 0, 0, &array.mapping) != ISONN_OK)
         abort();
-    (void)fclose(file);
+    close(file);
     const bool is_read = succeeds(cli_parse_npy(&array));
     if (is_read) {
         cli_array converted;

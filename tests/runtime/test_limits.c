@@ -17,10 +17,10 @@ static void a_model_past_a_limit_is_refused(void **state) {
     const isonn_model_options options = {sizeof options, .memory_limit = GIANT_MEMORY_LIMIT};
     for (const excessive_model *model = excessive_models; model->name; model++) {
         if (model->is_slow && !tries_slow_ones) {
-print_message("%s: skipped without --slow\n", model->name);
-continue;
-}
-const giant_file file = model->write();
+            print_message("%s: skipped without --slow\n", model->name);
+            continue;
+        }
+        const giant_file file = model->write();
         assert_fails(giant_use(file, &options, true), model->status, model->message);
         free(file.data);
     }
@@ -45,7 +45,7 @@ static void memory_grows_with_the_model(void **state) {
 }
 
 int main(int count, char **arguments) {
-tries_slow_ones = count > 1 && strcmp(arguments[1], "--slow") == 0;
+    tries_slow_ones = count > 1 && strcmp(arguments[1], "--slow") == 0;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_model_past_a_limit_is_refused),
         cmocka_unit_test(memory_grows_with_the_model),
