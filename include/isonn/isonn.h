@@ -73,6 +73,11 @@ typedef struct isonn_tensor_info {
     size_t number; /* its place among the tensors of its graph */
     /* A constant's value, which must not be written. In a callback, the tensor's memory. */
     void *data;
+    /* What an ONNX file states of an input's or output's shape, or else NULL. An output is not held
+     * to it. A free dimension may have a name, such as "batch"; the others have NULL. */
+    int stated_rank;
+    const int64_t *stated_shape;
+    const char *const *stated_names;
 } isonn_tensor_info;
 
 /* ---- Models ---- */
@@ -95,9 +100,11 @@ typedef struct isonn_model_options {
     isonn_log_callback *log;
     void *log_user;
     const char *name; /* what messages call the model; by default its path */
+    /* Not 0: isonn_model_load() reads its files into memory, outside `memory_limit`. */
+    int copy_files;
 } isonn_model_options;
 
-/* Maps the file, which must not change while the model lives. */
+/* Maps the model's files, which must not change while it lives, unless they are copied. */
 ISONN_API isonn_status isonn_model_load(const char *path, const isonn_model_options *options,
                                         isonn_model **model);
 /* Borrows the bytes, at any alignment, until the model and all that is made from it are released.

@@ -51,7 +51,6 @@ isonn_status isn_import_path(const char *path, isn_module *module) {
                           "is a folder, and this build was made without the nnpackage format");
 #endif
     isn_mapping mapping;
-    ISN_TRY(isn_map_file(path, &mapping));
-    ISN_TRY(isn_module_add_mapping(module, mapping));
+    ISN_TRY(isn_module_add_file(module, path, &mapping));
     return isn_import(&(isn_source){mapping.data, mapping.size, path}, module);
 }

@@ -132,6 +132,11 @@ isonn_status isn_module_add_mapping(isn_module *module, isn_mapping mapping) {
     return status;
 }
 
+isonn_status isn_module_add_file(isn_module *module, const char *path, isn_mapping *mapping) {
+    ISN_TRY(module->copies_files ? isn_copy_file(path, mapping) : isn_map_file(path, mapping));
+    return isn_module_add_mapping(module, *mapping);
+}
+
 isonn_status isn_module_add_problem(isn_module *module, isonn_status status) {
     if (status == ISONN_OK || status == ISONN_ERROR_MEMORY || status == ISONN_ERROR_LIMIT)
         return status;

@@ -40,7 +40,7 @@ struct isn_module {
     const char *source; /* the file's name, for messages */
     const char *format; /* "tflite", "circle", "nnpackage", "onnx" or "built" */
     isn_region region;
-    bool is_clone;         /* then only its graphs may be changed or added to */
+    bool is_clone; /* then only its graphs may be changed or added to */
 
     isn_graph **graphs; /* graphs[0] is the main one */
     size_t graph_count;
@@ -59,6 +59,7 @@ struct isn_module {
     size_t metadata_count;
     isn_mapping *mappings;
     size_t mapping_count;
+    bool copies_files;
 
     /* Everything wrong that an importer met and stepped over. With any, the module cannot run. */
     const char **problems;
@@ -81,6 +82,8 @@ isonn_status isn_module_add_signature(isn_module *module, const isn_signature *s
 isonn_status isn_module_add_metadata(isn_module *module, const isn_metadata *metadata);
 /* Takes the mapping over, even if this fails. */
 isonn_status isn_module_add_mapping(isn_module *module, isn_mapping mapping);
+/* Maps or copies a file, for as long as the module lives. */
+isonn_status isn_module_add_file(isn_module *module, const char *path, isn_mapping *mapping);
 
 /* Files this thread's message as a problem, so that the importer can go on and find the rest.
  * Returns ISONN_OK unless the failure is one that nothing can go on from: memory, or a limit. */

@@ -22,6 +22,12 @@ typedef struct isn_use {
     struct isn_use *previous, *next;
 } isn_use;
 
+/* What a file says of a port's shape. It is only passed on to the user. */
+typedef struct isn_stated_shape {
+    isn_shape shape;
+    const char *names[ISONN_MAX_RANK];
+} isn_stated_shape;
+
 typedef struct isn_tensor {
     const char *name; /* never NULL */
     size_t id;        /* its place in graph->tensors, for side tables; a clone keeps it */
@@ -36,6 +42,7 @@ typedef struct isn_tensor {
      * Filters, weights and gathered tables stay in their file even if it misaligns them, so read
      * those with memcpy() or isn_load_real(). */
     const void *data;
+    const isn_stated_shape *stated; /* may be NULL */
     isn_node *producer;
     isn_use *uses;
     bool is_input, is_output; /* of its graph */

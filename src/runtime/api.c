@@ -97,5 +97,10 @@ isonn_tensor_info isn_describe(const isn_tensor *tensor, const isn_shape *shape)
         info.shape[axis] = shape->dim[axis];
     if (is_type(tensor->type) && isn_shape_is_static(shape))
         info.bytes = isn_bytes_of(tensor->type, shape);
+    if (tensor->stated) {
+        info.stated_rank = tensor->stated->shape.rank;
+        info.stated_shape = tensor->stated->shape.dim;
+        info.stated_names = tensor->stated->names;
+    }
     return info;
 }

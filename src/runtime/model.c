@@ -71,6 +71,7 @@ isonn_status isn_model_create(const isonn_model_options *options, const char *na
         isonn_model_release(created);
         return ISONN_ERROR_MEMORY;
     }
+    created->module->copies_files = own.copy_files != 0;
     *model = created;
     return ISONN_OK;
 }

@@ -28,9 +28,9 @@ static isonn_status read_from_folder(const char *folder, const char *name, isn_m
     ISN_TRY(isn_real_path(&module->region, path, &real_path));
     ISN_REQUIRE_VALID(isn_path_is_inside(real_path, real_folder),
                       "is a link to what " LEAVES_PACKAGE);
-    ISN_TRY(isn_map_file(real_path, &mapping));
+    ISN_TRY(isn_module_add_file(module, real_path, &mapping));
     *file = (isn_source){mapping.data, mapping.size};
-    return isn_module_add_mapping(module, mapping);
+    return ISONN_OK;
 }
 
 #if __has_include(<zip.h>)

@@ -64,8 +64,7 @@ static isonn_status map_file(isn_onnx_importer *importer, isn_bytes location, is
     ISN_TRY(isn_real_path(&importer->region, path, &real));
     ISN_TRY(check_confined(importer, real));
     isn_mapping mapping;
-    ISN_TRY(isn_map_file(real, &mapping));
-    ISN_TRY(isn_module_add_mapping(importer->module, mapping));
+    ISN_TRY(isn_module_add_file(importer->module, real, &mapping));
     **file = (isn_bytes){mapping.data, mapping.size};
     return isn_names_set(&importer->external_files, &importer->region, location, *file);
 }

@@ -170,7 +170,8 @@ isonn_status isn_onnx_decode_node(const isn_onnx_decoder *decoder, isn_bytes mes
 }
 
 static isonn_status decode_shape(const isn_onnx_decoder *decoder, isn_bytes message,
-                                 isn_shape *shape) {
+                                 isn_onnx_value_info *info) {
+    isn_shape *shape = &info->shape;
     isn_onnx_list dimensions = {0};
     ISN_TRY(fill_slots(decoder, message, "a shape", SLOTS({1, .list = &dimensions})));
     ISN_REQUIRE_SUPPORTED(dimensions.count <= ISONN_MAX_RANK, "rank %zu is past the limit of %d",
@@ -179,6 +180,8 @@ static isonn_status decode_shape(const isn_onnx_decoder *decoder, isn_bytes mess
     for (size_t i = 0; i < dimensions.count; i++) {
         ISN_TRY(find_integer(decoder, dimensions.items[i], "a dimension", 1, &shape->dim[i]));
         shape->dim[i] = ISN_MAX(shape->dim[i], ISONN_UNKNOWN);
+        ISN_TRY(fill_slots(decoder, dimensions.items[i], "a dimension",
+                           SLOTS({2, &info->dimension_names[i]})));
     }
     return ISONN_OK;
 }
@@ -199,7 +202,7 @@ isonn_status isn_onnx_decode_value_info(const isn_onnx_decoder *decoder, isn_byt
     isn_bytes shape = {0};
     ISN_TRY(find_integer(decoder, tensor, "a type", 1, &info->data_type));
     ISN_TRY(fill_slots(decoder, tensor, "a type", SLOTS(MESSAGE(2, &shape))));
-    return shape.data ? decode_shape(decoder, shape, &info->shape) : ISONN_OK;
+    return shape.data ? decode_shape(decoder, shape, info) : ISONN_OK;
 }
 
 isonn_status isn_onnx_decode_opset(const isn_onnx_decoder *decoder, isn_bytes message,

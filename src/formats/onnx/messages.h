@@ -50,6 +50,7 @@ typedef struct isn_onnx_value_info {
     const char *other_kind; /* "a sequence" and so on; NULL for a tensor */
     int64_t data_type;      /* 0 if it is not given */
     isn_shape shape;
+    isn_bytes dimension_names[ISONN_MAX_RANK];
 } isn_onnx_value_info;
 
 /* Its lists hold messages. */

@@ -40,6 +40,26 @@ static isonn_status import_metadata(isn_onnx_importer *importer, isn_onnx_list e
     return ISONN_OK;
 }
 
+static isonn_status state_shape(isn_graph *graph, const isn_onnx_value_info *info,
+                                isn_tensor *port) {
+    if (info->shape.rank == ISONN_UNKNOWN)
+        return graph->status;
+    isn_stated_shape *stated = ISN_REGION_NEW(&graph->region, isn_stated_shape, 1);
+    if (!stated)
+        return ISONN_ERROR_MEMORY;
+    *stated = (isn_stated_shape){info->shape};
+    for (int axis = 0; axis < info->shape.rank; axis++) {
+        const isn_bytes name = info->dimension_names[axis];
+        if (name.size == 0 || info->shape.dim[axis] != ISONN_UNKNOWN)
+            continue;
+        stated->names[axis] = isn_region_string(&graph->region, (const char *)name.data, name.size);
+        if (!stated->names[axis])
+            return ISONN_ERROR_MEMORY;
+    }
+    port->stated = stated;
+    return graph->status;
+}
+
 static isonn_status add_input(isn_graph *graph, const isn_onnx_value_info *info,
                               isn_tensor **input) {
     ISN_REQUIRE_SUPPORTED(!info->other_kind, "%s is not supported here", info->other_kind);
@@ -50,7 +70,7 @@ static isonn_status add_input(isn_graph *graph, const isn_onnx_value_info *info,
     (*input)->shape = described.shape;
     isn_tensor_set_name(graph, *input, (const char *)info->name.data, info->name.size);
     isn_graph_add_input(graph, *input);
-    return graph->status;
+    return state_shape(graph, info, *input);
 }
 
 /* Old files list their initializers as inputs too. Those stay constants. */
@@ -85,7 +105,7 @@ static isonn_status add_output(isn_onnx_scope *scope, const isn_onnx_value_info 
         output = isn_onnx_unary(graph, ISN_OP_IDENTITY, output);
     isn_tensor_set_name(graph, output, (const char *)info->name.data, info->name.size);
     isn_graph_add_output(graph, output);
-    return graph->status;
+    return state_shape(graph, info, output);
 }
 
 static isonn_status import_output(isn_onnx_scope *scope, isn_bytes message) {
