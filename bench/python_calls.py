@@ -50,6 +50,7 @@ def time_calls() -> None:
         "model(x)": lambda: model(x),
         "model(x=x)": lambda: model(x=x),
         "session.run": lambda: session.run(None, {"x": x}),
+        "session.run, naming the output": lambda: session.run(["y"], {"x": x}),
         "interpreter.invoke": interpreter.invoke,
         "set_tensor, invoke and get_tensor": set_invoke_get,
     }

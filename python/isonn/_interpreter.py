@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import _native
-from ._errors import ArgumentError, FileError, StateError
+from ._errors import ArgumentError, ArgumentTypeError, FileError, StateError
 from ._program import Program, Settings, open_source
 from ._tensors import (
     FREE,
@@ -126,6 +126,8 @@ class Interpreter:
         model = model_path or model_content
         if not model or (model_path and model_content):
             raise ArgumentError("give one of `model_path` and `model_content`")
+        if isinstance(model_content, str) and model_content:
+            raise ArgumentTypeError("`model_content` is bytes: a path goes in `model_path`")
         if experimental_delegates:
             raise ArgumentError(NO_DELEGATES)
         if backend is None and experimental_op_resolver_type.name == "BUILTIN_REF":
@@ -189,6 +191,8 @@ class Interpreter:
         self, input_index: int, tensor_size: Iterable[int], strict: bool = False
     ) -> None:
         position = self._input_at.get(operator.index(input_index))
+        if position is None and input_index in self._output_at:
+            return  # Scripts resize outputs too, which then follow the inputs all the same.
         if position is None:
             raise self._refusal(f"tensor {input_index} is not an input, as {[*self._input_at]} are")
         shape = to_shape(np.array(tensor_size, np.int64))

@@ -11,7 +11,7 @@ from typing import Any
 from . import _native
 from ._errors import ArgumentError, StateError, TimedOutError
 from ._program import ModelFile, Program, Settings, open_source
-from ._tensors import Array, TensorInfo, to_count, to_shape
+from ._tensors import Array, TensorInfo, to_count, to_shape, to_text
 
 NANOSECONDS = 1e9
 LONGEST_TIMEOUT = 1e9
@@ -50,17 +50,18 @@ def load(
         | _native.ALLOW_INEXACT * bool(allow_inexact)
     )
     shapes = tuple(map(to_shape, input_shapes))
+    plugins = [plugins] if isinstance(plugins, str | os.PathLike) else plugins
     settings = Settings(
-        backend=backend,
-        isa=isa,
-        device=device,
+        backend=to_text(backend, "backend"),
+        isa=to_text(isa, "isa"),
+        device=to_text(device, "device"),
         threads=to_count(threads, "threads"),
         flags=flags,
         cores=tuple(cores),
         plugins=tuple(map(os.fsencode, plugins)),
         pins=tuple((pins or {}).items()),
         input_shapes=shapes,
-        shaped_signature=signature if shapes else None,
+        shaped_signature=to_text(signature, "signature") if shapes else None,
     )
     if timeout is not None and not timeout > 0:
         raise ArgumentError(f"timeout must be a positive number of seconds, not {timeout}")
@@ -120,12 +121,14 @@ class Model:
 
     def __call__(self, /, *inputs: object, **named: object) -> Any:
         """Gives the output as a new array, or a tuple of them if the model has several."""
-        outputs = self._run(self._ports.arrange(inputs, named) if named else inputs)
+        if named:
+            inputs = self._ports.arrange(inputs, named) if inputs else self._ports.order(named)
+        outputs = self._run(inputs)
         return outputs[0] if len(outputs) == 1 else outputs
 
     def run(self, inputs: Mapping[str, object], /) -> dict[str, Array]:
         """Takes the inputs by name, and gives the outputs by name."""
-        outputs = self._run(self._ports.arrange((), inputs))
+        outputs = self._run(self._ports.order(inputs))
         return dict(zip(self._ports.output_names, outputs, strict=True))
 
     def start(self, /, *inputs: object, **named: object) -> Run:

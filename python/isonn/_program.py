@@ -9,25 +9,27 @@ from typing import Any, NamedTuple, TypeAlias
 
 from . import _native
 from ._errors import ArgumentError, ArgumentTypeError, Error
-from ._tensors import FREE, Array, Shape, TensorInfo, describe, to_array
+from ._tensors import FREE, Array, Shape, TensorInfo, describe, to_array, to_text
 
 ModelFile: TypeAlias = "str | os.PathLike[str] | bytes | bytearray | memoryview"
 
 
 class Source:
-    """A loaded model. Without `content`, the library maps the files at the path."""
+    """A loaded model. Without `content`, the library opens the files at the path."""
 
-    def __init__(self, name: str, content: bytes | None, memory_limit: int = 0) -> None:
+    def __init__(self, name: str, content: bytes | None, memory_limit: int, mapped: bool) -> None:
         self.name = name
         self.content = content
         self.memory_limit = memory_limit
-        self.handle = _native.load(os.fsencode(name), content, memory_limit)
+        self.mapped = mapped
+        # Touching a mapped file that was since rewritten kills the process.
+        self.handle = _native.load(os.fsencode(name), content, memory_limit, not mapped)
         self.signatures = {
             key: (inputs, outputs) for key, inputs, outputs in _native.signatures(self.handle)
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Source, (self.name, self.content, self.memory_limit)
+        return Source, (self.name, self.content, self.memory_limit, self.mapped)
 
     @cached_property
     def tensors(self) -> list[TensorInfo]:
@@ -40,18 +42,18 @@ class Source:
 
 def open_source(model: ModelFile, mapped: bool = False, memory_limit: int = 0) -> Source:
     if isinstance(model, bytes | bytearray | memoryview):
-        return Source("model in memory", bytes(model), memory_limit)
+        return Source("model in memory", bytes(model), memory_limit, False)
     if not isinstance(model, str | os.PathLike):
         raise ArgumentTypeError(f"a model is a path or bytes, not {type(model).__name__}")
     path = os.fsdecode(model)
     if not mapped and os.path.isfile(path):
-        # A copy, because touching a mapped file that was since rewritten kills the process.
+        # Its bytes can go into a pickle.
         try:
             with open(path, "rb") as file:
-                return Source(path, file.read(), memory_limit)
+                return Source(path, file.read(), memory_limit, False)
         except (Error, OSError):
             pass  # It refers to other files, or else the library now says what is wrong.
-    return Source(os.path.abspath(path), None, memory_limit)
+    return Source(os.path.abspath(path), None, memory_limit, mapped)
 
 
 class Settings(NamedTuple):
@@ -85,6 +87,8 @@ class Ports:
         self.output_names = _names(self.outputs, output_names)
         self.input_indices = {port.name: index for index, port in enumerate(self.inputs)}
         self.input_indices.update((name, index) for index, name in enumerate(self.input_names))
+        distinct = set(self.input_names)
+        self._name_set = distinct if len(distinct) == len(self.inputs) else None
 
     def place(self, index: int) -> str:
         return f'{self.model_name}: input {index} ("{self.input_names[index]}")'
@@ -105,6 +109,14 @@ class Ports:
             return tuple([given[index] for index in range(len(self.inputs))])
         except KeyError as error:
             raise self._refusal(f'input "{self.input_names[error.args[0]]}" is missing') from None
+
+    def order(self, named: Mapping[str, object]) -> tuple[object, ...]:
+        """As arrange(), for values that are all named, and quick if nothing is amiss."""
+        if type(named) is dict and named.keys() == self._name_set:
+            return tuple(map(named.__getitem__, self.input_names))
+        if not isinstance(named, Mapping):
+            raise self._refusal(f"the inputs must be a dictionary, not {type(named).__name__}")
+        return self.arrange((), named)
 
     def convert(self, values: Sequence[object]) -> tuple[Array, ...]:
         return tuple(
@@ -148,6 +160,7 @@ class Program:
     def execute(
         self, signature: str | None, timeout_ns: int = 0, share: _native.Execution | None = None
     ) -> tuple[_native.Execution, Ports]:
+        signature = to_text(signature, "a signature's name")
         shared = (share,) if share else ()
         execution = _native.execution(self.handle, signature, timeout_ns, *shared)
         if signature not in self._ports:

@@ -6,7 +6,7 @@ import enum
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ._errors import ArgumentError
+from ._errors import ArgumentError, ArgumentTypeError, StateError
 from ._model import load
 from ._program import ModelFile
 from ._tensors import FREE, Array, TensorInfo
@@ -45,6 +45,8 @@ class SessionOptions:
         self._entries[key] = value
 
     def get_session_config_entry(self, key: str) -> str:
+        if key not in self._entries:
+            raise StateError(f'the session options have no entry "{key}"')
         return self._entries[key]
 
 
@@ -57,7 +59,7 @@ class RunOptions:
 class NodeArg(NamedTuple):
     name: str
     type: str
-    shape: list[int | None]
+    shape: list[int | str | None]
 
 
 class ModelMetadata(NamedTuple):
@@ -77,8 +79,20 @@ def set_default_logger_severity(severity: int) -> None:
 
 
 def _node_arg(info: TensorInfo) -> NodeArg:
-    shape = [None if size == FREE else size for size in info.shape or ()]
+    """As in onnxruntime, the file's word fills in for a dimension that is not inferred."""
+    shape = list(info.stated_shape or ())
+    if info.shape is not None:
+        stated = shape if len(shape) == len(info.shape) else [None] * len(info.shape)
+        shape = [b if a == FREE else a for a, b in zip(info.shape, stated, strict=True)]
     return NodeArg(info.name, f"tensor({ONNX_TYPE_NAMES.get(info.type, info.type)})", shape)
+
+
+def _never_spins(options: SessionOptions) -> bool:
+    """`options` may be onnxruntime's own."""
+    try:
+        return options.get_session_config_entry("session.intra_op.allow_spinning") == "0"
+    except RuntimeError:
+        return False
 
 
 class InferenceSession:
@@ -92,13 +106,16 @@ class InferenceSession:
         provider_options: Sequence[Mapping[Any, Any]] | None = None,
         *,
         backend: str = "cpu",
+        disabled_optimizers: object = None,
     ) -> None:
         self._options = sess_options or SessionOptions()
+        if not hasattr(self._options, "intra_op_num_threads"):
+            raise ArgumentTypeError(f"sess_options must be SessionOptions, not {sess_options!r}")
         self._model = load(
             path_or_bytes,
             backend=backend,
             threads=self._options.intra_op_num_threads or None,
-            never_spin=self._options._entries.get("session.intra_op.allow_spinning") == "0",
+            never_spin=_never_spins(self._options),
         )
         self._output_at = {port.name: i for i, port in enumerate(self._model.outputs)}
 
@@ -108,15 +125,19 @@ class InferenceSession:
         input_feed: Mapping[str, object],
         run_options: RunOptions | None = None,
     ) -> list[Array]:
+        model = self._model
+        if not output_names:
+            return list(model._run(model._ports.order(input_feed)))
+        if isinstance(output_names, str):
+            raise ArgumentTypeError(f"output_names is a list or None, not {output_names!r}")
         try:
-            wanted = [self._output_at[name] for name in output_names or ()]
+            wanted = tuple(map(self._output_at.__getitem__, output_names))
         except KeyError as error:
             raise ArgumentError(
-                f'{self._model._ports.model_name}: there is no output "{error.args[0]}";'
+                f'{model._ports.model_name}: there is no output "{error.args[0]}";'
                 f" the model gives {[*self._output_at]}"
             ) from None
-        outputs = self._model._run(self._model._ports.arrange((), input_feed))
-        return [outputs[index] for index in wanted] if wanted else list(outputs)
+        return list(map(model._run(model._ports.order(input_feed)).__getitem__, wanted))
 
     def get_inputs(self) -> list[NodeArg]:
         return list(map(_node_arg, self._model.inputs))

@@ -37,6 +37,7 @@ class TensorInfo(NamedTuple):
     layout: str | None
     role: str
     number: int
+    stated_shape: tuple[int | str | None, ...] | None  # an ONNX file's, with dimensions' names
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -45,23 +46,36 @@ class TensorInfo(NamedTuple):
 
 
 def describe(description: Description) -> TensorInfo:
-    name, type_name, shape, scale_bytes, zero_point_bytes, axis, layout, role, number = description
-    scales = tuple(np.frombuffer(scale_bytes, np.float32).tolist())
-    zero_points = tuple(np.frombuffer(zero_point_bytes, np.int32).tolist()) or (0,) * len(scales)
+    name, kind, shape, scale_data, zero_point_data, axis, layout, role, number, stated = description
+    scales = tuple(np.frombuffer(scale_data, np.float32).tolist())
+    zero_points = tuple(np.frombuffer(zero_point_data, np.int32).tolist()) or (0,) * len(scales)
     return TensorInfo(
-        name, type_name, shape, scales, zero_points, axis, LAYOUTS[layout], ROLES[role], number
+        name, kind, shape, scales, zero_points, axis, LAYOUTS[layout], ROLES[role], number, stated
     )
 
 
 def to_shape(sizes: Iterable[int]) -> Shape:
-    return tuple(map(operator.index, sizes))
+    try:
+        return tuple(map(operator.index, sizes))
+    except TypeError:
+        raise ArgumentTypeError(f"a shape is a list of integers, not {sizes!r}") from None
 
 
 def to_count(value: int | None, name: str) -> int:
     """An option's count for the library, where 0 asks for the default."""
-    if value is not None and operator.index(value) < 1:
+    if value is None:
+        return 0
+    if not isinstance(value, int | np.integer):
+        raise ArgumentTypeError(f"{name} must be an integer, not {value!r}")
+    if value < 1:
         raise ArgumentError(f"{name} must be at least 1, not {value}")
-    return operator.index(value or 0)
+    return int(value)
+
+
+def to_text(value: str | None, name: str) -> str | None:
+    if not isinstance(value, str | None):
+        raise ArgumentTypeError(f"{name} must be a string, not {value!r}")
+    return value
 
 
 def to_array(value: object, info: TensorInfo, place: str) -> Array:

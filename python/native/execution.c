@@ -4,9 +4,11 @@
 static PyTypeObject *execution_type;
 
 bool py_execution_check_idle(const py_execution *self) {
-    if (self->is_busy)
-        py_raise(ISONN_ERROR_STATE, "the execution is running: wait for it first");
-    return !self->is_busy;
+    if (!self->is_busy)
+        return true;
+    /* Raising runs Python code, during which the other thread may finish. */
+    py_raise(ISONN_ERROR_STATE, "the execution is running: wait for it first");
+    return false;
 }
 
 static void destroy(PyObject *object) {

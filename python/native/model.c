@@ -12,7 +12,8 @@ PyObject *py_load(PyObject *module, PyObject *arguments) {
     PyObject *content;
     Py_ssize_t limit, size = 0;
     char *data = NULL;
-    if (!PyArg_ParseTuple(arguments, "yOn", &options.name, &content, &limit) ||
+    if (!PyArg_ParseTuple(arguments, "yOnp", &options.name, &content, &limit,
+                          &options.copy_files) ||
         (content != Py_None && PyBytes_AsStringAndSize(content, &data, &size)))
         return NULL;
     options.memory_limit = (size_t)limit;

@@ -39,12 +39,27 @@ static PyObject *bytes_of(const void *data, size_t size) {
     return PyBytes_FromStringAndSize(data ? data : "", data ? (Py_ssize_t)size : 0);
 }
 
+/* Each dimension's size, or else its name, or else None. */
+static PyObject *stated_shape(const isonn_tensor_info *info) {
+    if (!info->stated_shape)
+        Py_RETURN_NONE;
+    PyObject *tuple = PyTuple_New(info->stated_rank);
+    for (int axis = 0; tuple && axis < info->stated_rank; axis++) {
+        const int64_t size = info->stated_shape[axis];
+        PyObject *item =
+            size == ISONN_UNKNOWN ? py_text(info->stated_names[axis]) : PyLong_FromLongLong(size);
+        if (!item || PyTuple_SetItem(tuple, axis, item))
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
 PyObject *py_describe(const isonn_tensor_info *info) {
     return Py_BuildValue(
-        "NsNNNiiin", py_text(info->name ? info->name : ""), isonn_type_name(info->type),
+        "NsNNNiiinN", py_text(info->name ? info->name : ""), isonn_type_name(info->type),
         py_shape(info), bytes_of(info->scales, info->scale_count * sizeof(float)),
         bytes_of(info->zero_points, info->scale_count * sizeof(int32_t)), info->scale_axis,
-        (int)info->layout, (int)info->role, (Py_ssize_t)info->number);
+        (int)info->layout, (int)info->role, (Py_ssize_t)info->number, stated_shape(info));
 }
 
 int py_to_model(PyObject *capsule, void *model) {

@@ -88,7 +88,7 @@ def picker():
         helper.make_node("Gather", ["x", "rows"], ["picked"]),
         helper.make_node("NonZero", ["x"], ["places"]),
     ]
-    inputs = [port("x", [None, 3]), port("rows", [2], TensorProto.INT64)]
+    inputs = [port("x", ["batch", 3]), port("rows", [2], TensorProto.INT64)]
     outputs = [port("picked", [2, 3]), port("places", [2, None], TensorProto.INT64)]
     return onnx_model(nodes, inputs, outputs)
 

@@ -1,6 +1,9 @@
 """Each script runs on isonn.Interpreter and on tf.lite.Interpreter, and must yield the same."""
 
+import contextlib
 import gc
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import isonn
 import numpy as np
@@ -130,6 +133,21 @@ def test_resizing_a_fixed_dimension(compare, dense):
     compare(script, dense)
 
 
+def test_resizing_the_output_along_with_the_input(compare, shapes):
+    path, inputs, outputs = shapes
+
+    def script(interpreter):
+        for details, array in zip(
+            interpreter.get_input_details() + interpreter.get_output_details(),
+            [inputs[:3, 0], outputs[:3, 0]],
+            strict=True,
+        ):
+            interpreter.resize_tensor_input(details["index"], array.shape)
+        yield from stepping([[inputs[:3, 0]]])(interpreter)
+
+    compare(script, path.read_bytes())
+
+
 def test_writing_and_reading_through_views(compare, shapes):
     path, inputs, _ = shapes
 
@@ -202,3 +220,27 @@ def test_views_outlive_a_resize_and_the_interpreter(dense):
     gc.collect()
     view += 1
     assert_array_equal(view, X[:1] + 1)
+
+
+def test_threads_that_collide_are_refused(shapes):
+    interpreter = isonn.Interpreter(shapes[0])
+    interpreter.allocate_tensors()
+
+    def keep_invoking():
+        for _ in range(2000):
+            interpreter.invoke()
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            invoking = pool.submit(keep_invoking)
+            while not invoking.done():
+                with contextlib.suppress(isonn.Error):
+                    interpreter.reset_all_variables()
+            invoking.result()
+    finally:
+        sys.setswitchinterval(interval)
+    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], shapes[1][0])
+    interpreter.invoke()
+    assert_array_equal(outputs_of(interpreter)[0], shapes[2][0])

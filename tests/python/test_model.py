@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import isonn
 import numpy as np
+import onnx
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -102,6 +103,10 @@ def test_says_what_was_expected(picker, inputs, named, error, message):
         ({"backend": "tpu"}, "cpu, reference"),
         ({"isa": "mmx"}, "portable"),
         ({"threads": 0}, "at least 1"),
+        ({"threads": 1.5}, "threads must be an integer"),
+        ({"backend": 3}, "backend must be a string"),
+        ({"input_shapes": [1, 32, 32, 3]}, "a shape is a list"),
+        ({"plugins": "absent.so"}, "absent.so"),
         ({"timeout": -1}, "positive"),
         ({"signature": "missing"}, "missing"),
         ({"memory_limit": 100}, "memory"),
@@ -135,6 +140,17 @@ def test_outlives_its_file_its_bytes_and_its_model(shapes, tmp_path):
     del models
     gc.collect()
     assert_array_equal([*results, run.result()], outputs[[0, 0, 1]])
+
+
+def test_outlives_the_file_of_its_weights(product, tmp_path):
+    content, weights = product
+    path = tmp_path / "m.onnx"
+    onnx.save(onnx.load_from_string(content), path, save_as_external_data=True, location="weights")
+    models = [isonn.load(path, backend=backend) for backend in ("reference", "cpu")]
+    (tmp_path / "weights").write_bytes(b"")
+    for model in models:
+        for rows in 1, 3:
+            assert_array_equal(model(np.eye(rows, 256, dtype=np.float32)), weights[:rows])
 
 
 def test_keeps_saves_and_shares_state(counter):

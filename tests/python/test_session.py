@@ -19,11 +19,8 @@ def open_both(model):
 
 
 def describe(session):
-    """isonn does not keep the names of free dimensions."""
-    return [
-        (port.name, port.type, [size if isinstance(size, int) else None for size in port.shape])
-        for port in session.get_inputs() + session.get_outputs()
-    ]
+    ports = session.get_inputs() + session.get_outputs()
+    return [(port.name, port.type, port.shape) for port in ports]
 
 
 def test_describes_the_model(picker):
@@ -40,19 +37,28 @@ def test_gives_the_outputs_asked_for(picker, names):
         assert_array_equal(*pair, strict=True)
 
 
+def test_takes_onnxruntimes_own_options(picker):
+    session = isonn.InferenceSession(picker, onnxruntime.SessionOptions())
+    assert_array_equal(session.run(["picked"], FEED)[0], FEED["x"][::-1])
+
+
 def test_names_what_the_model_has(picker):
     session = isonn.InferenceSession(picker)
     with pytest.raises(ValueError, match=r"no output \"y\"; the model gives \['picked', 'places'"):
         session.run(["y"], FEED)
     with pytest.raises(ValueError, match='"rows" is missing'):
         session.run(None, {"x": FEED["x"]})
+    with pytest.raises(TypeError, match="a dictionary, not list"):
+        session.run(None, list(FEED.values()))
+    with pytest.raises(TypeError, match="a list or None"):
+        session.run("picked", FEED)
 
 
 @pytest.mark.parametrize("case", ["onnx_silero_vad_f32", "onnx_yunet_dynamic_f32"])
 def test_corpus_models(corpus, case):
     ours, theirs = open_both(corpus / case / "model.onnx")
     inputs = theirs.get_inputs()
-    assert describe(ours)[: len(inputs)] == describe(theirs)[: len(inputs)]
+    assert describe(ours) == describe(theirs)
     for folder in sorted((corpus / case).glob("s*[01]"))[:2]:
         feed = {port.name: np.load(folder / f"input_{i}.npy") for i, port in enumerate(inputs)}
         for got, expected in zip(ours.run(None, feed), theirs.run(None, feed), strict=True):
