@@ -121,6 +121,28 @@ typedef struct isn_conv_q8_params {
     isn_dequant dequant;
 } isn_conv_q8_params;
 
+#define ISN_STRIP_CHANNELS 32
+#define ISN_STRIP_PIXELS ((size_t)4 * ISN_TILE_ROWS)
+
+/* A planar, undilated, requantized convolution of one group and at most ISN_STRIP_CHANNELS, whose
+ * blocks share a split form. Row picture * strips + strip is that share of the picture's lines,
+ * which has at least ISN_STRIP_PIXELS. A line of the window is whole steps. An output line is a
+ * multiple of 4 pixels, or of 2 with more than half of the channels.
+ *
+ * Buffers: input, packed weights, output. Scratch: a strip's input lines, with their padding. */
+typedef struct isn_conv_strips_params {
+    isn_patches patches;
+    size_t channels, output_stride, strips;
+    size_t line_bytes; /* in the scratch: whole vectors */
+    uint8_t input_flip;
+    isn_requant requant;
+} isn_conv_strips_params;
+
+/* How many inputs, with padding, lie under that many neighbouring outputs. */
+static inline size_t isn_strip_reach(isn_axis axis, int32_t outputs) {
+    return (size_t)(outputs - 1) * (size_t)axis.stride + (size_t)axis.kernel;
+}
+
 #define ISN_FEWEST_SUM_ROWS 16
 
 typedef struct isn_conv_q8_scratch {

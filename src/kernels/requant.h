@@ -27,6 +27,10 @@ typedef enum isn_requant_form {
     ISN_REQUANT_NEAREST
 } isn_requant_form;
 
+static inline bool isn_requant_is_split(uint8_t form) {
+    return form == ISN_REQUANT_SPLIT || form == ISN_REQUANT_SPLIT_POSITIVE;
+}
+
 /* Kernels produce int8 values. A uint8 output is those values plus 128, which `flip` provides. */
 typedef struct isn_output_range {
     int16_t zero_point;

@@ -30,6 +30,7 @@ typedef struct isn_dot_kernels {
     bool pairs_steps; /* as in isn_pack_params */
     isn_kernel *conv_q8;
     isn_kernel *depthwise_q8;
+    isn_kernel *conv_strips_q8; /* or NULL */
     /* A faster convolution for weights with few isn_spills, or NULL. */
     const struct isn_dot_kernels *spilling;
 } isn_dot_kernels;

@@ -75,7 +75,20 @@ static void build_block(test_layer *layer) {
     isn_emit(layer->graph, ISN_OP_ADD, NULL, ISN_TENSORS(addend, x), layer_tensor(layer, 0.05F));
 }
 
+/* Dense layers of few channels, as in a small ResNet. */
+static void build_narrow(test_layer *layer) {
+    const int32_t batch = layer_int(layer, 1, 2);
+    const int32_t height = layer_int(layer, 1, 20 / batch);
+    const int32_t stride = layer_int(layer, 1, 2);
+    const int32_t width = stride * 4 * layer_int(layer, 1, 4) - layer_int(layer, 0, stride - 1);
+    const int32_t kernel = layer_one_in(layer, 2) ? 3 : layer_int(layer, 2, 5);
+    const int32_t inputs = kernel == 4 ? layer_int(layer, 1, 5) : 4 * layer_int(layer, 1, 4);
+    isn_tensor *x = layer_activations(layer, ISN_SHAPE(batch, height, width, inputs));
+    emit_conv(layer, x, (mobile_conv){kernel, stride, 1, 1, some_channels(layer, 32)});
+}
+
 const test_layer_kind mobile_layer_kinds[] = {
     {"block", build_block},
+    {"narrow", build_narrow},
     {0},
 };

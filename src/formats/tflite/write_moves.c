@@ -144,7 +144,7 @@ static isonn_status read_axes(const isn_node *node, int64_t *axes, int *count) {
 }
 
 isonn_status isn_export_reduction(const isn_node *node, isn_tflite_call *call) {
-    int64_t axes[ISONN_MAX_RANK];
+    int64_t axes[ISONN_MAX_RANK] = {0};
     int count;
     ISN_TRY(read_axes(node, axes, &count));
     if (node->inputs[0]->type == ISONN_BOOL && node->op == ISN_OP_REDUCE_MAX)

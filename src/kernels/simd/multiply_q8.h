@@ -145,25 +145,26 @@ NEVER_INLINE void multiply_q8_tiles(const panel_product *product, size_t row, si
 }
 
 #if defined(HAS_FOLDED_TILES)
-/* A narrow panel would leave most registers idle, so each row of this tile is several pixels. */
-ALWAYS_INLINE void multiply_q8_folded(const panel_product *product, size_t first, size_t vectors) {
-    const size_t fold = PANEL_VECTORS / vectors;
-    const size_t stride = product->staged_bytes;
-    vi32 sums[ISN_TILE_ROWS][PANEL_VECTORS];
-    const uint8_t *patches[ISN_TILE_ROWS];
+/* A narrow panel would leave most registers idle, so each row of a folded tile is several pixels,
+ * whose patches lie `stride` apart. Both of these return the weights that come next. */
+ALWAYS_INLINE const int8_t *begin_folded(vi32 sums[ISN_TILE_ROWS][PANEL_VECTORS],
+                                         const int8_t *panel, size_t vectors) {
     UNROLLED
     for (size_t row = 0; row < TILE_ROWS; row++) {
-        patches[row] = product->patches + (first + row * fold) * stride;
         UNROLLED
         for (size_t v = 0; v < PANEL_VECTORS; v++)
-            sums[row][v] = load_i32(product->panel + v % vectors * VECTOR_BYTES);
+            sums[row][v] = load_i32(panel + v % vectors * VECTOR_BYTES);
     }
-    const int8_t *packed = product->panel + vectors * VECTOR_BYTES;
-    const size_t end = product->steps * sizeof(int32_t);
-    size_t offset = 0;
+    return panel + vectors * VECTOR_BYTES;
+}
+
+ALWAYS_INLINE const int8_t *sum_folded(vi32 sums[ISN_TILE_ROWS][PANEL_VECTORS],
+                                       const uint8_t *const patches[ISN_TILE_ROWS], size_t stride,
+                                       size_t offset, size_t end, const int8_t *packed,
+                                       size_t vectors) {
     do {
         UNROLLED
-        for (size_t pixel = 0; pixel < fold; pixel++) {
+        for (size_t pixel = 0; pixel < PANEL_VECTORS / vectors; pixel++) {
             const size_t at = opaque_size(offset + pixel * stride);
             UNROLLED
             for (size_t row = 0; row < TILE_ROWS; row++) {
@@ -177,6 +178,18 @@ ALWAYS_INLINE void multiply_q8_folded(const panel_product *product, size_t first
         packed += vectors * STEP_BYTES;
         offset += sizeof(int32_t);
     } while (offset < end);
+    return packed;
+}
+
+ALWAYS_INLINE void multiply_q8_folded(const panel_product *product, size_t first, size_t vectors) {
+    const size_t fold = PANEL_VECTORS / vectors;
+    vi32 sums[ISN_TILE_ROWS][PANEL_VECTORS];
+    const uint8_t *patches[ISN_TILE_ROWS];
+    UNROLLED
+    for (size_t row = 0; row < TILE_ROWS; row++)
+        patches[row] = product->patches + (first + row * fold) * product->staged_bytes;
+    sum_folded(sums, patches, product->staged_bytes, 0, product->steps * sizeof(int32_t),
+               begin_folded(sums, product->panel, vectors), vectors);
     if (product->weight_offsets) {
         UNROLLED
         for (size_t row = 0; row < TILE_ROWS; row++) {

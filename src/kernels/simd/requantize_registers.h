@@ -24,22 +24,27 @@ ALWAYS_INLINE bool can_output_directly(size_t rows, size_t vectors) {
     return HAS_SPLIT_REQUANT && (rows == 1 || rows + 1 >= TILE_ROWS) && vectors != 3;
 }
 
+ALWAYS_INLINE direct_output direct_output_of(const isn_requant *requant, size_t block,
+                                             size_t channels, uint8_t *output, size_t stride) {
+    return (direct_output){output,
+                           stride,
+                           channels,
+                           requant->blocks + block * BLOCK_WORDS,
+                           requant->range,
+                           requant->forms[block] == ISN_REQUANT_SPLIT_POSITIVE,
+                           is_whole_int8(requant->range)};
+}
+
 /* Fills `direct` if the channels' blocks suit it. */
 ALWAYS_INLINE void aim_directly(const isn_requant *requant, size_t block, size_t channels,
                                 uint8_t *output, size_t stride, direct_output *direct) {
     const uint8_t form = requant->forms[block];
-    bool suits = (form == ISN_REQUANT_SPLIT || form == ISN_REQUANT_SPLIT_POSITIVE) &&
-                 (channels % LANES == 0 || channels < MOST_SHORT_CHANNELS);
+    bool suits =
+        isn_requant_is_split(form) && (channels % LANES == 0 || channels < MOST_SHORT_CHANNELS);
     for (size_t v = 1; v * LANES < channels; v++)
         suits &= requant->forms[block + v] == form;
     if (suits)
-        *direct = (direct_output){output,
-                                  stride,
-                                  channels,
-                                  requant->blocks + block * BLOCK_WORDS,
-                                  requant->range,
-                                  form == ISN_REQUANT_SPLIT_POSITIVE,
-                                  is_whole_int8(requant->range)};
+        *direct = direct_output_of(requant, block, channels, output, stride);
 }
 
 /* Vector v of each row takes block v % `blocks`. */
