@@ -66,7 +66,7 @@ TfLiteInterpreter *TfLiteInterpreterCreate(const TfLiteModel *model,
 void TfLiteInterpreterDelete(TfLiteInterpreter *interpreter) {
     if (!interpreter)
         return;
-    for (TfLiteSignatureRunner *runner = interpreter->main.next, *next; runner; runner = next) {
+    for (tfl_runner *runner = interpreter->main.next, *next; runner; runner = next) {
         next = runner->next;
         tfl_runner_close(runner);
         free(runner);
@@ -128,7 +128,7 @@ const TfLiteTensor *TfLiteInterpreterGetOutputTensor(const TfLiteInterpreter *in
 }
 
 static tfl_tensor *find_port(const TfLiteInterpreter *interpreter, int number) {
-    const TfLiteSignatureRunner *main = &interpreter->main;
+    const tfl_runner *main = &interpreter->main;
     for (size_t port = 0; port < main->input_count + main->output_count; port++)
         if (main->numbers[port] == number)
             return &main->inputs[port];
@@ -207,22 +207,21 @@ TfLiteStatus TfLiteInterpreterModifyGraphWithDelegate(const TfLiteInterpreter *i
 }
 
 TfLiteStatus TfLiteInterpreterAllocateTensors(TfLiteInterpreter *interpreter) {
-    return TfLiteSignatureRunnerAllocateTensors(&interpreter->main);
+    return tfl_runner_allocate(&interpreter->main);
 }
 
 TfLiteStatus TfLiteInterpreterInvoke(TfLiteInterpreter *interpreter) {
-    return TfLiteSignatureRunnerInvoke(&interpreter->main);
+    return tfl_runner_invoke(&interpreter->main);
 }
 
 TfLiteStatus TfLiteInterpreterCancel(const TfLiteInterpreter *interpreter) {
-    for (TfLiteSignatureRunner *runner = (TfLiteSignatureRunner *)&interpreter->main; runner;
-         runner = runner->next)
-        TFL_TRY(TfLiteSignatureRunnerCancel(runner));
+    for (const tfl_runner *runner = &interpreter->main; runner; runner = runner->next)
+        TFL_TRY(tfl_runner_cancel(runner));
     return kTfLiteOk;
 }
 
 TfLiteStatus TfLiteInterpreterResetVariableTensors(TfLiteInterpreter *interpreter) {
-    for (const TfLiteSignatureRunner *runner = &interpreter->main; runner; runner = runner->next)
+    for (const tfl_runner *runner = &interpreter->main; runner; runner = runner->next)
         TFL_TRY(tfl_check(interpreter->options.reporter, isonn_reset_state(runner->execution)));
     return tfl_exchange_variables(interpreter, false);
 }

@@ -4,17 +4,39 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    LONGEST_MESSAGE = 4096
+};
+
+static void call_reporter(tfl_reporter reporter, const char *format, ...) {
+    va_list none;
+    va_start(none, format);
+    reporter.report(reporter.user, format, none);
+    va_end(none);
+}
+
+/* Bindings to other languages often cannot read a va_list, so the format holds the whole text. */
+static void report(tfl_reporter reporter, const char *message) {
+    char format[2 * LONGEST_MESSAGE], *end = format;
+    for (; *message; message++) {
+        if (*message == '%')
+            *end++ = '%';
+        *end++ = *message;
+    }
+    *end = 0;
+    call_reporter(reporter, format);
+}
+
 TfLiteStatus tfl_fail(tfl_reporter reporter, const char *format, ...) {
+    char message[LONGEST_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
-    if (reporter.report) {
-        reporter.report(reporter.user, format, arguments);
-    } else {
-        (void)fputs("ERROR: ", stderr);
-        (void)vfprintf(stderr, format, arguments);
-        (void)fputc('\n', stderr);
-    }
+    (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    if (reporter.report)
+        report(reporter, message);
+    else
+        (void)fprintf(stderr, "ERROR: %s\n", message);
     return kTfLiteError;
 }
 

@@ -56,37 +56,39 @@ void tfl_tensor_set_shape(tfl_tensor *tensor, const isonn_tensor_info *info);
 TfLiteStatus tfl_tensor_reserve(tfl_tensor *tensor, tfl_reporter reporter);
 void tfl_tensor_close(tfl_tensor *tensor);
 
-/* Runs the main graph, or one signature. */
-struct TfLiteSignatureRunner {
+/* Runs one graph, for the interpreter and all the signatures that lead to it. */
+typedef struct tfl_runner {
     TfLiteInterpreter *interpreter;
-    isonn_signature_info signature; /* its name is NULL for the main graph */
+    size_t graph;
+    const char *signature; /* one that leads to it, or NULL for the main graph */
     isonn_execution *execution;
     tfl_tensor *inputs, *outputs; /* one array */
     int *numbers;                 /* of those, in their graph */
     size_t input_count, output_count;
     bool is_allocated;
-    TfLiteSignatureRunner *next;
-};
+    struct tfl_runner *next;
+} tfl_runner;
 
 struct TfLiteInterpreter {
     TfLiteModel *model;
     TfLiteInterpreterOptions options;
-    isonn_program *program;     /* for the declared shapes */
-    isonn_execution *sharer;    /* its first execution, whose variables the later ones share */
-    TfLiteSignatureRunner main; /* the first of a list */
-    tfl_tensor **others;        /* by number: the main graph's other tensors, once asked for */
+    isonn_program *program;  /* for the declared shapes */
+    isonn_execution *sharer; /* its first execution, whose variables the later ones share */
+    tfl_runner main;         /* the first of a list */
+    tfl_tensor **others;     /* by number: the main graph's other tensors, once asked for */
     size_t tensor_count, first_variable;
     unsigned char *state; /* room for isonn_save_state() */
     size_t state_size;
 };
 
-/* A runner starts with its interpreter and signature set, and is closed even if opening fails. */
-TfLiteStatus tfl_runner_open(TfLiteSignatureRunner *runner);
-TfLiteStatus tfl_runner_resize(TfLiteSignatureRunner *runner, size_t index, const int *dims,
-                               int32_t rank);
-void tfl_runner_close(TfLiteSignatureRunner *runner);
-/* Moves every runner to a program with that many threads. Tensors and variables keep their values.
- */
+/* A runner starts with its first three fields set, and is closed even if opening fails. */
+TfLiteStatus tfl_runner_open(tfl_runner *runner);
+TfLiteStatus tfl_runner_resize(tfl_runner *runner, size_t index, const int *dims, int32_t rank);
+TfLiteStatus tfl_runner_allocate(tfl_runner *runner);
+TfLiteStatus tfl_runner_invoke(tfl_runner *runner);
+TfLiteStatus tfl_runner_cancel(const tfl_runner *runner);
+void tfl_runner_close(tfl_runner *runner);
+/* Moves every runner to a program with that many threads, keeping tensors and variables. */
 TfLiteStatus tfl_set_threads(TfLiteInterpreter *interpreter, int threads);
 
 /* Copies the variables that the client has seen into the execution, or back out of it. */

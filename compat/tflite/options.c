@@ -28,6 +28,28 @@ void TfLiteXNNPackDelegateDelete(TfLiteDelegate *delegate) {
     free(delegate);
 }
 
+/* A weights cache only saves memory, so it is accepted, and holds nothing. */
+void *TfLiteXNNPackDelegateWeightsCacheCreate(void) {
+    return (void *)ours;
+}
+
+void *TfLiteXNNPackDelegateWeightsCacheCreateWithSize(size_t size) {
+    (void)size;
+    return TfLiteXNNPackDelegateWeightsCacheCreate();
+}
+
+bool TfLiteXNNPackDelegateWeightsCacheFinalizeSoft(void *cache) {
+    return cache == ours;
+}
+
+bool TfLiteXNNPackDelegateWeightsCacheFinalizeHard(void *cache) {
+    return cache == ours;
+}
+
+void TfLiteXNNPackDelegateWeightsCacheDelete(void *cache) {
+    (void)cache;
+}
+
 int tfl_delegate_threads(const TfLiteDelegate *delegate) {
     return delegate && delegate->maker == ours ? delegate->threads : -1;
 }
@@ -80,25 +102,4 @@ void TfLiteInterpreterOptionsSetEnableDelegateFallback(TfLiteInterpreterOptions 
 
 void TfLiteInterpreterOptionsSetUseNNAPI(TfLiteInterpreterOptions *options, bool enable) {
     options->asks_for_nnapi = enable;
-}
-
-void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions *options, void *registration) {
-    (void)registration;
-    options->unsupported = "an operator's own kernel (see isonn_custom_op)";
-}
-
-void TfLiteInterpreterOptionsAddBuiltinOp(TfLiteInterpreterOptions *options, int op,
-                                          const void *registration, int32_t min_version,
-                                          int32_t max_version) {
-    (void)op;
-    TfLiteInterpreterOptionsAddCustomOp(options, NULL, registration, min_version, max_version);
-}
-
-void TfLiteInterpreterOptionsAddCustomOp(TfLiteInterpreterOptions *options, const char *name,
-                                         const void *registration, int32_t min_version,
-                                         int32_t max_version) {
-    (void)name;
-    (void)min_version;
-    (void)max_version;
-    TfLiteInterpreterOptionsAddOperator(options, (void *)registration);
 }

@@ -4,12 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static tfl_reporter reporter_of(const TfLiteSignatureRunner *runner) {
+static tfl_reporter reporter_of(const tfl_runner *runner) {
     return runner->interpreter->options.reporter;
 }
 
-static TfLiteStatus port_info(const TfLiteSignatureRunner *runner, size_t port,
-                              isonn_tensor_info *info) {
+static TfLiteStatus port_info(const tfl_runner *runner, size_t port, isonn_tensor_info *info) {
     *info = (isonn_tensor_info){.struct_size = sizeof *info};
     return tfl_check(reporter_of(runner),
                      port < runner->input_count
@@ -17,13 +16,12 @@ static TfLiteStatus port_info(const TfLiteSignatureRunner *runner, size_t port,
                          : isonn_output_info(runner->execution, port - runner->input_count, info));
 }
 
-/* Only the main graph's tensors can be asked for as they are declared, with their free dimensions.
- */
-static TfLiteStatus open_port(TfLiteSignatureRunner *runner, size_t port) {
+/* Only the main graph's tensors can be had as declared, with their free dimensions. */
+static TfLiteStatus open_port(tfl_runner *runner, size_t port) {
     isonn_tensor_info info;
     TFL_TRY(port_info(runner, port, &info));
     isonn_tensor_info declared = info;
-    if (!runner->signature.name)
+    if (!runner->signature)
         TFL_TRY(tfl_check(
             reporter_of(runner),
             isonn_model_tensor_info(runner->interpreter->model->model, info.number, &declared)));
@@ -35,10 +33,10 @@ static TfLiteStatus open_port(TfLiteSignatureRunner *runner, size_t port) {
     return kTfLiteOk;
 }
 
-static TfLiteStatus create_execution(TfLiteSignatureRunner *runner) {
+static TfLiteStatus create_execution(tfl_runner *runner) {
     TfLiteInterpreter *interpreter = runner->interpreter;
     const isonn_execution_options options = {.struct_size = sizeof options,
-                                             .signature = runner->signature.name,
+                                             .signature = runner->signature,
                                              .share_state = interpreter->sharer};
     isonn_execution *execution;
     TFL_TRY(tfl_check(reporter_of(runner),
@@ -49,7 +47,7 @@ static TfLiteStatus create_execution(TfLiteSignatureRunner *runner) {
     return kTfLiteOk;
 }
 
-TfLiteStatus tfl_runner_open(TfLiteSignatureRunner *runner) {
+TfLiteStatus tfl_runner_open(tfl_runner *runner) {
     TFL_TRY(create_execution(runner));
     const size_t inputs = isonn_input_count(runner->execution);
     const size_t outputs = isonn_output_count(runner->execution);
@@ -67,12 +65,12 @@ TfLiteStatus tfl_runner_open(TfLiteSignatureRunner *runner) {
     return kTfLiteOk;
 }
 
-static void release_execution(const TfLiteSignatureRunner *runner) {
+static void release_execution(const tfl_runner *runner) {
     if (runner->execution != runner->interpreter->sharer)
         isonn_execution_release(runner->execution);
 }
 
-void tfl_runner_close(TfLiteSignatureRunner *runner) {
+void tfl_runner_close(tfl_runner *runner) {
     release_execution(runner);
     for (size_t port = 0; port < runner->input_count + runner->output_count; port++)
         tfl_tensor_close(&runner->inputs[port]);
@@ -80,8 +78,7 @@ void tfl_runner_close(TfLiteSignatureRunner *runner) {
     free(runner->numbers);
 }
 
-TfLiteStatus tfl_runner_resize(TfLiteSignatureRunner *runner, size_t index, const int *dims,
-                               int32_t rank) {
+TfLiteStatus tfl_runner_resize(tfl_runner *runner, size_t index, const int *dims, int32_t rank) {
     if (index >= runner->input_count)
         return tfl_fail(reporter_of(runner), "there is no such input to resize");
     if (rank < 0 || rank > ISONN_MAX_RANK || (rank > 0 && !dims))
@@ -116,7 +113,7 @@ static isonn_shape shape_of(const tfl_tensor *tensor) {
     return shape;
 }
 
-static isonn_status set_input_shapes(const TfLiteSignatureRunner *runner) {
+static isonn_status set_input_shapes(const tfl_runner *runner) {
     isonn_status status = ISONN_OK;
     for (size_t i = 0; i < runner->input_count && status == ISONN_OK; i++) {
         const isonn_shape shape = shape_of(&runner->inputs[i]);
@@ -127,7 +124,7 @@ static isonn_status set_input_shapes(const TfLiteSignatureRunner *runner) {
 
 /* TensorFlow Lite resizes any input, even where the file fixes its shape. That takes a program of
  * the runner's own, whose variables start afresh. */
-static TfLiteStatus compile_for_shapes(TfLiteSignatureRunner *runner) {
+static TfLiteStatus compile_for_shapes(tfl_runner *runner) {
     isonn_shape *shapes = calloc(runner->input_count + 1, sizeof *shapes);
     if (!shapes)
         return tfl_fail(reporter_of(runner), "out of memory");
@@ -137,9 +134,9 @@ static TfLiteStatus compile_for_shapes(TfLiteSignatureRunner *runner) {
                                            .threads = runner->interpreter->options.threads,
                                            .input_shapes = shapes,
                                            .input_shape_count = runner->input_count,
-                                           .shaped_signature = runner->signature.name};
+                                           .shaped_signature = runner->signature};
     const isonn_execution_options graph = {.struct_size = sizeof graph,
-                                           .signature = runner->signature.name};
+                                           .signature = runner->signature};
     isonn_program *program = NULL;
     isonn_execution *execution = NULL;
     isonn_status status =
@@ -156,7 +153,7 @@ static TfLiteStatus compile_for_shapes(TfLiteSignatureRunner *runner) {
     return result;
 }
 
-static isonn_status bind_port(const TfLiteSignatureRunner *runner, size_t port) {
+static isonn_status bind_port(const tfl_runner *runner, size_t port) {
     const TfLiteTensor *tensor = &runner->inputs[port].visible;
     const isonn_buffer buffer = {
         .struct_size = sizeof buffer, .data = tensor->data, .size = tensor->bytes};
@@ -167,7 +164,7 @@ static isonn_status bind_port(const TfLiteSignatureRunner *runner, size_t port) 
                              is_bound ? &buffer : NULL);
 }
 
-TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner *runner) {
+TfLiteStatus tfl_runner_allocate(tfl_runner *runner) {
     if (runner->is_allocated)
         return kTfLiteOk;
     const tfl_reporter reporter = reporter_of(runner);
@@ -190,14 +187,14 @@ TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner *runner)
 
 /* Gives the runner an execution of the interpreter's program, in place of one of an earlier
  * program. */
-static TfLiteStatus move_runner(TfLiteSignatureRunner *runner, const isonn_execution *old_sharer) {
+static TfLiteStatus move_runner(tfl_runner *runner, const isonn_execution *old_sharer) {
     isonn_execution *old = runner->execution;
     TFL_TRY(create_execution(runner));
     if (old != old_sharer)
         isonn_execution_release(old);
     const bool was_allocated = runner->is_allocated;
     runner->is_allocated = false;
-    return was_allocated ? TfLiteSignatureRunnerAllocateTensors(runner) : kTfLiteOk;
+    return was_allocated ? tfl_runner_allocate(runner) : kTfLiteOk;
 }
 
 TfLiteStatus tfl_set_threads(TfLiteInterpreter *interpreter, int threads) {
@@ -214,7 +211,7 @@ TfLiteStatus tfl_set_threads(TfLiteInterpreter *interpreter, int threads) {
     isonn_execution *old_sharer = interpreter->sharer;
     interpreter->sharer = NULL;
     TfLiteStatus status = kTfLiteOk;
-    for (TfLiteSignatureRunner *runner = &interpreter->main; runner && status == kTfLiteOk;
+    for (tfl_runner *runner = &interpreter->main; runner && status == kTfLiteOk;
          runner = runner->next)
         status = move_runner(runner, old_sharer);
     if (interpreter->main.execution != old_sharer)
@@ -224,7 +221,7 @@ TfLiteStatus tfl_set_threads(TfLiteInterpreter *interpreter, int threads) {
                                                    interpreter->state_size));
 }
 
-static TfLiteStatus fetch_dynamic_output(const TfLiteSignatureRunner *runner, size_t index) {
+static TfLiteStatus fetch_dynamic_output(const tfl_runner *runner, size_t index) {
     tfl_tensor *output = &runner->outputs[index];
     isonn_tensor_info info;
     TFL_TRY(port_info(runner, runner->input_count + index, &info));
@@ -236,7 +233,7 @@ static TfLiteStatus fetch_dynamic_output(const TfLiteSignatureRunner *runner, si
 }
 
 /* Binding is cheap, and each run does it, since clients may point a tensor's `data` elsewhere. */
-TfLiteStatus TfLiteSignatureRunnerInvoke(TfLiteSignatureRunner *runner) {
+TfLiteStatus tfl_runner_invoke(tfl_runner *runner) {
     const tfl_reporter reporter = reporter_of(runner);
     if (!runner->is_allocated)
         return tfl_fail(reporter, "the tensors must be allocated before a run");
@@ -250,7 +247,7 @@ TfLiteStatus TfLiteSignatureRunnerInvoke(TfLiteSignatureRunner *runner) {
     return tfl_exchange_variables(runner->interpreter, false);
 }
 
-TfLiteStatus TfLiteSignatureRunnerCancel(TfLiteSignatureRunner *runner) {
+TfLiteStatus tfl_runner_cancel(const tfl_runner *runner) {
     if (!runner->interpreter->options.may_cancel)
         return kTfLiteError;
     return tfl_check(reporter_of(runner), isonn_cancel(runner->execution));

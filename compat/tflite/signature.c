@@ -1,8 +1,25 @@
-/* Signature runners, which reach a graph's tensors by name. The interpreter owns them. */
+/* Signature runners, which reach a graph's tensors by name. The interpreter owns the tensors. */
 #include "objects.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+typedef struct named_port {
+    const char *name;
+    size_t index;
+} named_port;
+
+/* Sorted by name, as TensorFlow Lite lists them. */
+typedef struct port_list {
+    named_port *ports;
+    size_t count;
+} port_list;
+
+struct TfLiteSignatureRunner {
+    tfl_runner *graph;
+    port_list inputs, outputs;
+    named_port ports[];
+};
 
 int32_t TfLiteInterpreterGetSignatureCount(const TfLiteInterpreter *interpreter) {
     return (int32_t)isonn_model_signature_count(interpreter->model->model);
@@ -19,13 +36,29 @@ const char *TfLiteInterpreterGetSignatureKey(const TfLiteInterpreter *interprete
     return signature_at(interpreter, index).name;
 }
 
-static TfLiteSignatureRunner *add_runner(TfLiteInterpreter *interpreter,
-                                         isonn_signature_info signature) {
-    TfLiteSignatureRunner *runner = malloc(sizeof *runner);
+/* Without a key it is the main graph's first signature, or in a model with none a zeroed one. */
+static bool find_signature(const TfLiteInterpreter *interpreter, const char *key,
+                           isonn_signature_info *found) {
+    *found = (isonn_signature_info){0};
+    const int32_t count = TfLiteInterpreterGetSignatureCount(interpreter);
+    for (int32_t i = 0; i < count; i++) {
+        *found = signature_at(interpreter, i);
+        if (found->name && (key ? strcmp(found->name, key) == 0 : found->graph == 0))
+            return true;
+    }
+    return !key && count == 0;
+}
+
+static tfl_runner *runner_for(TfLiteInterpreter *interpreter,
+                              const isonn_signature_info *signature) {
+    for (tfl_runner *runner = &interpreter->main; runner; runner = runner->next)
+        if (runner->graph == signature->graph)
+            return runner;
+    tfl_runner *runner = malloc(sizeof *runner);
     if (!runner)
         return NULL;
-    *runner = (TfLiteSignatureRunner){
-        .interpreter = interpreter, .signature = signature, .next = interpreter->main.next};
+    *runner = (tfl_runner){interpreter, signature->graph, signature->name,
+                           .next = interpreter->main.next};
     if (tfl_runner_open(runner) == kTfLiteOk)
         return interpreter->main.next = runner;
     tfl_runner_close(runner);
@@ -33,96 +66,100 @@ static TfLiteSignatureRunner *add_runner(TfLiteInterpreter *interpreter,
     return NULL;
 }
 
+static int compare_names(const void *a, const void *b) {
+    return strcmp(((const named_port *)a)->name, ((const named_port *)b)->name);
+}
+
+/* Without `names`, the tensors go by their own. */
+static port_list list_ports(named_port *room, const tfl_tensor *tensors, const char *const *names,
+                            size_t count) {
+    port_list list = {room, 0};
+    for (size_t i = 0; i < count; i++) {
+        const char *name = names ? names[i] : tensors[i].visible.name;
+        if (name)
+            room[list.count++] = (named_port){name, i};
+    }
+    qsort(room, list.count, sizeof *room, compare_names);
+    return list;
+}
+
 TfLiteSignatureRunner *TfLiteInterpreterGetSignatureRunner(const TfLiteInterpreter *interpreter,
                                                            const char *key) {
-    if (!key)
-        key = TfLiteInterpreterGetSignatureKey(interpreter, 0);
-    for (TfLiteSignatureRunner *runner = interpreter->main.next; key && runner;
-         runner = runner->next)
-        if (strcmp(runner->signature.name, key) == 0)
-            return runner;
-    for (int32_t i = 0; key && i < TfLiteInterpreterGetSignatureCount(interpreter); i++) {
-        const isonn_signature_info signature = signature_at(interpreter, i);
-        if (signature.name && strcmp(signature.name, key) == 0)
-            return add_runner((TfLiteInterpreter *)interpreter, signature);
-    }
-    return NULL;
+    isonn_signature_info signature;
+    if (!find_signature(interpreter, key, &signature))
+        return NULL;
+    tfl_runner *graph = runner_for((TfLiteInterpreter *)interpreter, &signature);
+    if (!graph)
+        return NULL;
+    TfLiteSignatureRunner *runner =
+        malloc(sizeof *runner + (graph->input_count + graph->output_count) * sizeof(named_port));
+    if (!runner)
+        return NULL;
+    runner->graph = graph;
+    runner->inputs =
+        list_ports(runner->ports, graph->inputs, signature.input_names, graph->input_count);
+    runner->outputs = list_ports(runner->ports + graph->input_count, graph->outputs,
+                                 signature.output_names, graph->output_count);
+    return runner;
 }
 
-/* As in TensorFlow Lite, its tensors live on until the interpreter is deleted. */
 void TfLiteSignatureRunnerDelete(TfLiteSignatureRunner *runner) {
-    (void)runner;
-}
-
-typedef struct name_list {
-    const char *const *names; /* NULL where the signature gives none */
-    size_t count;
-} name_list;
-
-static name_list inputs_of(const TfLiteSignatureRunner *runner) {
-    return (name_list){runner->signature.input_names, runner->signature.input_count};
-}
-
-static name_list outputs_of(const TfLiteSignatureRunner *runner) {
-    return (name_list){runner->signature.output_names, runner->signature.output_count};
-}
-
-/* How many names sort before `name`, or with NULL how many there are. */
-static size_t count_before(name_list list, const char *name) {
-    size_t count = 0;
-    for (size_t i = 0; i < list.count; i++)
-        count += list.names[i] && (!name || strcmp(list.names[i], name) < 0);
-    return count;
-}
-
-/* TensorFlow Lite lists a signature's names in sorted order. */
-static const char *sorted_name(name_list list, int32_t index) {
-    for (size_t i = 0; i < list.count; i++)
-        if (list.names[i] && count_before(list, list.names[i]) == (size_t)index)
-            return list.names[i];
-    return NULL;
-}
-
-/* Returns the list's count if the name is not in it. */
-static size_t find_name(const TfLiteSignatureRunner *runner, name_list list, const char *name) {
-    for (size_t i = 0; name && i < list.count; i++)
-        if (list.names[i] && strcmp(list.names[i], name) == 0)
-            return i;
-    tfl_fail(runner->interpreter->options.reporter, "signature \"%s\" has nothing named \"%s\"",
-             runner->signature.name, name ? name : "");
-    return list.count;
+    free(runner);
 }
 
 size_t TfLiteSignatureRunnerGetInputCount(const TfLiteSignatureRunner *runner) {
-    return count_before(inputs_of(runner), NULL);
+    return runner->inputs.count;
 }
 
 size_t TfLiteSignatureRunnerGetOutputCount(const TfLiteSignatureRunner *runner) {
-    return count_before(outputs_of(runner), NULL);
+    return runner->outputs.count;
 }
 
 const char *TfLiteSignatureRunnerGetInputName(const TfLiteSignatureRunner *runner, int32_t index) {
-    return sorted_name(inputs_of(runner), index);
+    return (size_t)index < runner->inputs.count ? runner->inputs.ports[index].name : NULL;
 }
 
 const char *TfLiteSignatureRunnerGetOutputName(const TfLiteSignatureRunner *runner, int32_t index) {
-    return sorted_name(outputs_of(runner), index);
+    return (size_t)index < runner->outputs.count ? runner->outputs.ports[index].name : NULL;
+}
+
+static const named_port *find_port(const TfLiteSignatureRunner *runner, bool is_output,
+                                   const char *name) {
+    const port_list list = is_output ? runner->outputs : runner->inputs;
+    const named_port wanted = {name ? name : ""};
+    const named_port *found =
+        bsearch(&wanted, list.ports, list.count, sizeof wanted, compare_names);
+    if (!found)
+        tfl_fail(runner->graph->interpreter->options.reporter, "the signature has no %s \"%s\"",
+                 is_output ? "output" : "input", wanted.name);
+    return found;
 }
 
 TfLiteTensor *TfLiteSignatureRunnerGetInputTensor(TfLiteSignatureRunner *runner, const char *name) {
-    const size_t index = find_name(runner, inputs_of(runner), name);
-    return index < runner->input_count ? &runner->inputs[index].visible : NULL;
+    const named_port *port = find_port(runner, false, name);
+    return port ? &runner->graph->inputs[port->index].visible : NULL;
 }
 
 const TfLiteTensor *TfLiteSignatureRunnerGetOutputTensor(const TfLiteSignatureRunner *runner,
                                                          const char *name) {
-    const size_t index = find_name(runner, outputs_of(runner), name);
-    return index < runner->output_count ? &runner->outputs[index].visible : NULL;
+    const named_port *port = find_port(runner, true, name);
+    return port ? &runner->graph->outputs[port->index].visible : NULL;
 }
 
 TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner *runner, const char *name,
                                                     const int *dims, int32_t rank) {
-    const size_t index = find_name(runner, inputs_of(runner), name);
-    return index < runner->input_count ? tfl_runner_resize(runner, index, dims, rank)
-                                       : kTfLiteError;
+    const named_port *port = find_port(runner, false, name);
+    return port ? tfl_runner_resize(runner->graph, port->index, dims, rank) : kTfLiteError;
+}
+
+TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner *runner) {
+    return tfl_runner_allocate(runner->graph);
+}
+
+TfLiteStatus TfLiteSignatureRunnerInvoke(TfLiteSignatureRunner *runner) {
+    return tfl_runner_invoke(runner->graph);
+}
+
+TfLiteStatus TfLiteSignatureRunnerCancel(TfLiteSignatureRunner *runner) {
+    return tfl_runner_cancel(runner->graph);
 }

@@ -113,6 +113,7 @@ typedef struct TfLiteInterpreterOptions TfLiteInterpreterOptions;
 typedef struct TfLiteInterpreter TfLiteInterpreter;
 typedef struct TfLiteSignatureRunner TfLiteSignatureRunner;
 typedef void TfLiteReporter(void *user, const char *format, va_list arguments);
+typedef void TfLiteFinder(void); /* of a kernel: never called, so its arguments are left out */
 
 const char *TfLiteVersion(void);
 const char *TfLiteExtensionApisVersion(void);
@@ -138,7 +139,7 @@ void TfLiteInterpreterOptionsAddDelegate(TfLiteInterpreterOptions *options,
                                          TfLiteDelegate *delegate);
 void TfLiteInterpreterOptionsSetEnableDelegateFallback(TfLiteInterpreterOptions *options,
                                                        bool enable);
-/* These four return nothing, so it is TfLiteInterpreterCreate() that refuses them. */
+/* These return nothing, so it is TfLiteInterpreterCreate() that refuses them. */
 void TfLiteInterpreterOptionsSetUseNNAPI(TfLiteInterpreterOptions *options, bool enable);
 void TfLiteInterpreterOptionsAddOperator(TfLiteInterpreterOptions *options, void *registration);
 void TfLiteInterpreterOptionsAddBuiltinOp(TfLiteInterpreterOptions *options, int op,
@@ -147,13 +148,30 @@ void TfLiteInterpreterOptionsAddBuiltinOp(TfLiteInterpreterOptions *options, int
 void TfLiteInterpreterOptionsAddCustomOp(TfLiteInterpreterOptions *options, const char *name,
                                          const void *registration, int32_t min_version,
                                          int32_t max_version);
+void TfLiteInterpreterOptionsSetOpResolver(TfLiteInterpreterOptions *options, TfLiteFinder *builtin,
+                                           TfLiteFinder *custom, void *user);
+void TfLiteInterpreterOptionsSetOpResolverExternal(TfLiteInterpreterOptions *options,
+                                                   TfLiteFinder *builtin, TfLiteFinder *custom,
+                                                   void *user);
+void TfLiteInterpreterOptionsSetOpResolverExternalWithFallback(
+    TfLiteInterpreterOptions *options, TfLiteFinder *builtin, TfLiteFinder *custom,
+    TfLiteFinder *other_builtin, TfLiteFinder *other_custom, void *user);
+void TfLiteInterpreterOptionsSetTelemetryProfiler(TfLiteInterpreterOptions *options,
+                                                  void *profiler);
 
 TfLiteXNNPackDelegateOptions TfLiteXNNPackDelegateOptionsDefault(void);
 TfLiteDelegate *TfLiteXNNPackDelegateCreate(const TfLiteXNNPackDelegateOptions *options);
 void TfLiteXNNPackDelegateDelete(TfLiteDelegate *delegate);
+void *TfLiteXNNPackDelegateWeightsCacheCreate(void);
+void *TfLiteXNNPackDelegateWeightsCacheCreateWithSize(size_t size);
+bool TfLiteXNNPackDelegateWeightsCacheFinalizeSoft(void *cache);
+bool TfLiteXNNPackDelegateWeightsCacheFinalizeHard(void *cache);
+void TfLiteXNNPackDelegateWeightsCacheDelete(void *cache);
 
 TfLiteInterpreter *TfLiteInterpreterCreate(const TfLiteModel *model,
                                            const TfLiteInterpreterOptions *options);
+TfLiteInterpreter *TfLiteInterpreterCreateWithSelectedOps(const TfLiteModel *model,
+                                                          const TfLiteInterpreterOptions *options);
 void TfLiteInterpreterDelete(TfLiteInterpreter *interpreter);
 int32_t TfLiteInterpreterGetInputTensorCount(const TfLiteInterpreter *interpreter);
 int32_t TfLiteInterpreterGetOutputTensorCount(const TfLiteInterpreter *interpreter);
@@ -180,6 +198,14 @@ TfLiteStatus TfLiteInterpreterAllocateTensors(TfLiteInterpreter *interpreter);
 TfLiteStatus TfLiteInterpreterInvoke(TfLiteInterpreter *interpreter);
 TfLiteStatus TfLiteInterpreterCancel(const TfLiteInterpreter *interpreter);
 TfLiteStatus TfLiteInterpreterResetVariableTensors(TfLiteInterpreter *interpreter);
+
+TfLiteStatus TfLiteInterpreterSetBufferHandle(TfLiteInterpreter *interpreter, TfLiteTensor *tensor,
+                                              int handle, TfLiteDelegate *delegate);
+TfLiteStatus TfLiteInterpreterGetBufferHandle(TfLiteInterpreter *interpreter, int number,
+                                              int *handle, TfLiteDelegate **delegate);
+void TfLiteSetAllowBufferHandleOutput(const TfLiteInterpreter *interpreter, bool allow);
+TfLiteStatus TfLiteInterpreterEnsureTensorDataIsReadable(TfLiteInterpreter *interpreter,
+                                                         int number);
 
 int32_t TfLiteInterpreterGetSignatureCount(const TfLiteInterpreter *interpreter);
 const char *TfLiteInterpreterGetSignatureKey(const TfLiteInterpreter *interpreter, int32_t index);

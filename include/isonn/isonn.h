@@ -144,6 +144,7 @@ typedef struct isonn_signature_info {
     size_t input_count, output_count;
     const char *const *input_names; /* an entry is NULL where the signature gives no name */
     const char *const *output_names;
+    size_t graph; /* the one that it runs; the main graph is 0 */
 } isonn_signature_info;
 
 ISONN_API size_t isonn_model_signature_count(const isonn_model *model);

@@ -150,7 +150,8 @@ isonn_status isonn_model_signature_info(const isonn_model *model, size_t index,
                                       .input_count = graph->input_count,
                                       .output_count = graph->output_count,
                                       .input_names = signature->input_names,
-                                      .output_names = signature->output_names};
+                                      .output_names = signature->output_names,
+                                      .graph = signature->graph};
     return ISN_WRITE_STRUCT(&own, info);
 }
 

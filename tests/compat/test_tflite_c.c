@@ -3,6 +3,9 @@
 #include "support/tflite_file.h"
 #include "tflite_c.h"
 
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 
 static char reported[512];
@@ -132,6 +135,108 @@ static void a_signature_runs_by_name(void **state) {
     TfLiteInterpreterDelete(interpreter);
 }
 
+static void the_main_graphs_runner_has_the_interpreters_tensors(void **state) {
+    (void)state;
+    for (int has_signature = 0; has_signature < 2; has_signature++) {
+        tflite_file file = {0};
+        write_model(&file);
+        if (!has_signature)
+            file.signatures = 0;
+        TfLiteInterpreter *interpreter = interpret(&file, NULL);
+        TfLiteSignatureRunner *runner = TfLiteInterpreterGetSignatureRunner(interpreter, NULL);
+        TfLiteTensor *x = TfLiteInterpreterGetInputTensor(interpreter, 0);
+        assert_ptr_equal(TfLiteSignatureRunnerGetInputTensor(runner, has_signature ? "in" : "x"),
+                         x);
+        assert_string_equal(TfLiteSignatureRunnerGetOutputName(runner, 1),
+                            has_signature ? "times" : "product");
+        assert_int_equal(TfLiteInterpreterAllocateTensors(interpreter), kTfLiteOk);
+        memcpy(x->data, (float[]){1, 2}, 8);
+        assert_int_equal(TfLiteSignatureRunnerInvoke(runner), kTfLiteOk);
+        TfLiteSignatureRunnerDelete(runner);
+        assert_memory_equal(TfLiteInterpreterGetOutputTensor(interpreter, 0)->data,
+                            ((float[]){10, 40}), 8);
+        TfLiteInterpreterDelete(interpreter);
+    }
+}
+
+/* The main graph loops for as long as its input is true, and never changes it. The signature "not"
+ * is a graph of its own. */
+static void write_endless_loop(tflite_file *file) {
+    for (int graph = 0; graph < 4; graph++) {
+        const int32_t x = file_tensor(file, "x", ISN_TFL_TYPE_BOOL, INTS(file, 1), 0, 0);
+        const int32_t y = file_tensor(file, "y", ISN_TFL_TYPE_BOOL, INTS(file, 1), 0, 0);
+        if (graph == 0)
+            file_operator(file, file_opcode(file, ISN_TFL_WHILE, 1), INTS(file, x), INTS(file, y),
+                          ISN_TFL_OPTIONS_WHILE,
+                          TABLE(file, NUMBER(ISN_TFL_WHILE_COND_SUBGRAPH_INDEX, 1),
+                                NUMBER(ISN_TFL_WHILE_BODY_SUBGRAPH_INDEX, 2)));
+        else if (graph < 3)
+            add_operator(file, ISN_TFL_LOGICAL_AND, INTS(file, x, x), y);
+        else
+            add_operator(file, ISN_TFL_LOGICAL_NOT, INTS(file, x), y);
+        file_close_subgraph(file, INTS(file, x), INTS(file, y));
+    }
+    const file_part input = named(file, "in", 0), output = named(file, "out", 1);
+    const file_part signature =
+        TABLE(file, PART(ISN_TFL_SIGNATURE_SIGNATURE_KEY, file_string(file, "not")),
+              PART(ISN_TFL_SIGNATURE_INPUTS, file_parts(file, &input, 1)),
+              PART(ISN_TFL_SIGNATURE_OUTPUTS, file_parts(file, &output, 1)),
+              NUMBER(ISN_TFL_SIGNATURE_SUBGRAPH_INDEX, 3));
+    file->signatures = file_parts(file, &signature, 1);
+}
+
+static void another_graphs_runner_has_its_own_tensors(void **state) {
+    (void)state;
+    tflite_file file = {0};
+    write_endless_loop(&file);
+    TfLiteInterpreter *interpreter = interpret(&file, NULL);
+    assert_null(TfLiteInterpreterGetSignatureRunner(interpreter, NULL));
+    TfLiteSignatureRunner *runner = TfLiteInterpreterGetSignatureRunner(interpreter, "not");
+    assert_int_equal(TfLiteSignatureRunnerResizeInputTensor(runner, "in", (int[]){2}, 1),
+                     kTfLiteOk);
+    assert_int_equal(TfLiteSignatureRunnerAllocateTensors(runner), kTfLiteOk);
+    memcpy(TfLiteSignatureRunnerGetInputTensor(runner, "in")->data, (bool[]){true, false}, 2);
+    assert_int_equal(TfLiteSignatureRunnerInvoke(runner), kTfLiteOk);
+    assert_memory_equal(TfLiteSignatureRunnerGetOutputTensor(runner, "out")->data,
+                        ((bool[]){false, true}), 2);
+    assert_int_equal(TfLiteTensorDim(TfLiteInterpreterGetInputTensor(interpreter, 0), 0), 1);
+    assert_null(TfLiteSignatureRunnerGetOutputTensor(runner, "%s"));
+    assert_string_equal(reported, "the signature has no output \"%s\"");
+    TfLiteSignatureRunnerDelete(runner);
+    TfLiteInterpreterDelete(interpreter);
+}
+
+static atomic_bool has_returned;
+
+static void *keep_cancelling(void *interpreter) {
+    while (!has_returned && TfLiteInterpreterCancel(interpreter) == kTfLiteOk)
+        sched_yield();
+    return NULL;
+}
+
+static void cancelling_stops_only_the_run_in_progress(void **state) {
+    (void)state;
+    tflite_file file = {0};
+    write_endless_loop(&file);
+    TfLiteInterpreterOptions *options = TfLiteInterpreterOptionsCreate();
+    assert_int_equal(TfLiteInterpreterOptionsEnableCancellation(options, true), kTfLiteOk);
+    TfLiteInterpreter *interpreter = interpret(&file, options);
+    assert_int_equal(TfLiteInterpreterAllocateTensors(interpreter), kTfLiteOk);
+    bool *goes_on = TfLiteInterpreterGetInputTensor(interpreter, 0)->data;
+    assert_int_equal(TfLiteInterpreterCancel(interpreter), kTfLiteOk);
+    assert_int_equal(TfLiteInterpreterInvoke(interpreter), kTfLiteOk);
+    *goes_on = true;
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, keep_cancelling, interpreter), 0);
+    const TfLiteStatus status = TfLiteInterpreterInvoke(interpreter);
+    has_returned = true;
+    pthread_join(thread, NULL);
+    assert_int_equal(status, kTfLiteCancelled);
+    *goes_on = false;
+    assert_int_equal(TfLiteInterpreterInvoke(interpreter), kTfLiteOk);
+    TfLiteInterpreterDelete(interpreter);
+}
+
 /* An RNN of one unit: its state, and the output that is returned, is x + 2 * state. */
 static int32_t add_rnn(tflite_file *file, int32_t x) {
     static const float constants[] = {1, 2, 0};
@@ -258,16 +363,45 @@ static void only_what_is_supported_is_accepted(void **state) {
     TfLiteXNNPackDelegateDelete(xnnpack);
 }
 
+static void finder(void) {
+    fail();
+}
+
+static void the_clients_kernels_and_buffer_handles_are_refused(void **state) {
+    (void)state;
+    for (int has_kernels = 0; has_kernels < 2; has_kernels++) {
+        tflite_file file = {0};
+        write_model(&file);
+        TfLiteInterpreterOptions *options = TfLiteInterpreterOptionsCreate();
+        TfLiteInterpreterOptionsSetOpResolver(options, NULL, has_kernels ? finder : NULL, NULL);
+        TfLiteInterpreter *interpreter = interpret(&file, options);
+        assert_int_equal(interpreter == NULL, has_kernels);
+        if (!interpreter)
+            continue;
+        TfLiteTensor *x = TfLiteInterpreterGetInputTensor(interpreter, 0);
+        assert_int_equal(TfLiteInterpreterSetBufferHandle(interpreter, x, 1, NULL), kTfLiteError);
+        assert_int_equal(TfLiteInterpreterAllocateTensors(interpreter), kTfLiteOk);
+        assert_int_equal(TfLiteInterpreterEnsureTensorDataIsReadable(interpreter, 3), kTfLiteOk);
+        assert_int_equal(TfLiteInterpreterEnsureTensorDataIsReadable(interpreter, 4), kTfLiteError);
+        TfLiteInterpreterDelete(interpreter);
+    }
+    assert_non_null(strstr(reported, "own kernels"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tensors_describe_themselves),
         cmocka_unit_test(a_fixed_input_can_be_resized),
         cmocka_unit_test(a_signature_runs_by_name),
+        cmocka_unit_test(the_main_graphs_runner_has_the_interpreters_tensors),
+        cmocka_unit_test(another_graphs_runner_has_its_own_tensors),
+        cmocka_unit_test(cancelling_stops_only_the_run_in_progress),
         cmocka_unit_test(variables_persist_and_reset),
         cmocka_unit_test(variables_of_one_name_stay_apart),
         cmocka_unit_test(a_late_delegate_keeps_tensors_and_variables),
         cmocka_unit_test(the_same_shape_or_a_new_buffer_needs_no_allocation),
         cmocka_unit_test(only_what_is_supported_is_accepted),
+        cmocka_unit_test(the_clients_kernels_and_buffer_handles_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
