@@ -136,9 +136,12 @@ static int borrow_and_run(ANeuralNetworksExecution *execution, uint64_t timeout)
     return result;
 }
 
+/* The arguments have been accepted, so whatever is found wrong now is an operation's failure. */
 int isnn_compute(ANeuralNetworksExecution *execution, uint64_t timeout) {
     execution->unblocked_at = now();
-    return isnn_end(execution, borrow_and_run(execution, timeout));
+    const int result = borrow_and_run(execution, timeout);
+    return isnn_end(execution,
+                    result == ANEURALNETWORKS_BAD_DATA ? ANEURALNETWORKS_OP_FAILED : result);
 }
 
 int ANeuralNetworksExecution_compute(ANeuralNetworksExecution *execution) {

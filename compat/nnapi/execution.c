@@ -46,6 +46,15 @@ static int check_preparing(const ANeuralNetworksExecution *execution) {
     return 0;
 }
 
+static bool keeps_what_is_known(const isonn_shape *declared, const isonn_shape *given) {
+    if (declared->rank != ISONN_UNKNOWN && declared->rank != given->rank)
+        return false;
+    for (int axis = 0; axis < declared->rank; axis++)
+        if (declared->dim[axis] != ISONN_UNKNOWN && declared->dim[axis] != given->dim[axis])
+            return false;
+    return true;
+}
+
 /* An override may close what the model leaves open, and change nothing else. */
 static int apply_override(const isnn_operand *operand, const ANeuralNetworksOperandType *override,
                           isonn_shape *shape) {
@@ -56,8 +65,9 @@ static int apply_override(const isnn_operand *operand, const ANeuralNetworksOper
     ISNN_TRY(isnn_read_type(override, &type));
     ISNN_REQUIRE_DATA(isnn_same_encoding(&type, &operand->type),
                       "the type or quantization is not that of the model's operand");
-    ISNN_REQUIRE_DATA(isnn_merge_shape(shape, &type.shape),
+    ISNN_REQUIRE_DATA(keeps_what_is_known(shape, &type.shape),
                       "the shape is not that of the model's operand");
+    *shape = type.shape;
     return 0;
 }
 

@@ -9,7 +9,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The static library exports nothing. So an app's calls reach it, and everyone else's the system's,
+ * whichever is loaded first. */
+#ifdef ISNN_STATIC
+#pragma GCC visibility push(hidden)
+#else
 #pragma GCC visibility push(default)
+#endif
 
 typedef struct ANeuralNetworksOperandType {
     int32_t type;

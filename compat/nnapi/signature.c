@@ -6,9 +6,11 @@
  *   T  the first T's type, which is one of the definition's    S  T, with its quantization too
  *   W  weights: T, or per channel if T is quantized            C  a bias: T, or else int32
  *   R  boxes: T, or else unsigned 16 bits                      A  anchors: T, or else signed 16
- * bits I, B, H, Y  a tensor of int32, bools, signed 16 bits, symmetric 8 bits F, Q  a tensor of
- * floats, of asymmetric 8 bits             i, b, m  an int32, a bool, a model f  a float scalar as
- * wide as a float T                     v  f, or int32 if T is quantized .  anything but a model */
+ *   I  a tensor of int32                                       B  of bools
+ *   H  of signed 16 bits                                       Y  of symmetric 8 bits
+ *   F  of floats                                               Q  of asymmetric 8 bits
+ *   f  a float scalar as wide as a float T                     v  f, or int32 if T is quantized
+ *   i, b, m  an int32, a bool, a model                         .  anything but a model */
 #include "ops/op.h"
 
 #include <stdlib.h>
@@ -58,11 +60,10 @@ static bool take(matcher *self, char letter, isnn_list *list) {
     const isnn_type *type = &isnn_listed(self->model, *list, 0)->type;
     if (!(types_for(self, letter) >> type->code & 1))
         return false;
-    if (letter == 'T' && !self->first) {
-        if (self->allowed & ISNN_4D && type->shape.rank > 4)
-            return false;
+    if (letter == 'T' && self->allowed & ISNN_4D && type->shape.rank > 4)
+        return false;
+    if (letter == 'T' && !self->first)
         self->first = type;
-    }
     if (letter == 'S' && self->first && type->code != ANEURALNETWORKS_TENSOR_INT32 &&
         !isnn_same_encoding(self->first, type))
         return false;

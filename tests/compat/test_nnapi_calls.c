@@ -89,6 +89,10 @@ static void bad_operands_and_operations_are_refused(void **state) {
     assert_result(
         ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_RELU, INDICES(deep), INDICES(y)),
         BAD_DATA);
+    assert_result(ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_ADD,
+                                                    INDICES(x, deep, CONSTANT(&self, INT(0))),
+                                                    INDICES(y)),
+                  BAD_DATA);
     assert_result(
         ANeuralNetworksModel_addOperation(model, ANEURALNETWORKS_RELU, INDICES(x), INDICES(9)),
         BAD_DATA);
@@ -170,6 +174,8 @@ static void overrides_close_shapes_and_lengths_are_checked(void **state) {
                 execution, 0,
                 &(ANeuralNetworksOperandType){ANEURALNETWORKS_TENSOR_INT32, INDICES(1, 2)}, x, 8),
             BAD_DATA);
+        assert_result(ANeuralNetworksExecution_setInput(execution, 0, FLOATS_OF(1, 0), x, 8),
+                      BAD_DATA);
         assert_result(ANeuralNetworksExecution_setInput(execution, 1, FLOATS_OF(1, 2), x, 8),
                       BAD_DATA);
         assert_done(
@@ -199,6 +205,20 @@ static void overrides_close_shapes_and_lengths_are_checked(void **state) {
 }
 
 /* More values than a compilation remembers, twice over. */
+static void shapes_that_clash_fail_the_computation(void **state) {
+    (void)state;
+    draft model = begin_model();
+    const uint32_t any = add_floats(&model, "0"), sum = add_floats(&model, "0");
+    add_binary(&model, ANEURALNETWORKS_ADD, any, CONSTANT(&model, FLOATS("2", 1, 2)), sum);
+    const compiled self = compile(finish_model(&model, INDICES(any), INDICES(sum)));
+    float x[] = {1, 2, 3}, y[3];
+    ANeuralNetworksExecution *execution = execution_of(self);
+    assert_done(ANeuralNetworksExecution_setInput(execution, 0, FLOATS_OF(3), x, sizeof x));
+    assert_done(ANeuralNetworksExecution_setOutput(execution, 0, NULL, y, sizeof y));
+    assert_result(compute_and_free(execution), OP_FAILED);
+    release(self);
+}
+
 static void a_parameter_may_change_between_executions(void **state) {
     (void)state;
     draft model = begin_model();
@@ -488,6 +508,7 @@ int main(void) {
         cmocka_unit_test(an_operand_has_one_source_and_no_cycle),
         cmocka_unit_test(what_is_not_supported_says_so),
         cmocka_unit_test(overrides_close_shapes_and_lengths_are_checked),
+        cmocka_unit_test(shapes_that_clash_fail_the_computation),
         cmocka_unit_test(a_parameter_may_change_between_executions),
         cmocka_unit_test(weights_are_quantized_per_channel),
         cmocka_unit_test(an_execution_is_reused_in_a_burst),

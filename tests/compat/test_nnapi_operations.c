@@ -1,6 +1,7 @@
 /* Each of NNAPI's operations, on values whose results are plain arithmetic. */
 #include "nnapi_model.h"
 
+#include <dlfcn.h>
 #include <math.h>
 
 typedef struct example {
@@ -303,11 +304,21 @@ static void every_other_operation_has_an_example(void **state) {
             fail_msg("operation %d has no example", code);
 }
 
+/* This program exports all that it can. */
+static void the_static_library_leaves_the_names_to_the_system(void **state) {
+    (void)state;
+    void *program = dlopen(NULL, RTLD_NOW);
+    assert_non_null(program);
+    assert_null(dlsym(program, "ANeuralNetworksModel_create"));
+    dlclose(program);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(operations_compute_on_each_device),
         cmocka_unit_test(shapes_and_parameters_may_come_with_the_execution),
         cmocka_unit_test(every_other_operation_has_an_example),
+        cmocka_unit_test(the_static_library_leaves_the_names_to_the_system),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -282,7 +282,7 @@ const isnn_definition isnn_moving_ops[] = {
     {ANEURALNETWORKS_SQUEEZE, ISNN_NUMBERS | ISNN_4D, "T|I>S", lower_squeeze},
     {ANEURALNETWORKS_TRANSPOSE, ISNN_NUMBERS | ISNN_4D, "T|I>S", lower_transpose},
     {ANEURALNETWORKS_CONCATENATION, ISNN_NUMBERS | ISNN_4D, "T*i>T", lower_join},
-    {ANEURALNETWORKS_PACK, ISNN_NUMBERS, "iT*>T", lower_join},
+    {ANEURALNETWORKS_PACK, ISNN_NUMBERS, "iT|S*>S", lower_join},
     {ANEURALNETWORKS_SPLIT, ISNN_NUMBERS, "Tii>S*", lower_split},
     {ANEURALNETWORKS_SLICE, ISNN_NUMBERS, "TII>S", lower_slice},
     {ANEURALNETWORKS_STRIDED_SLICE, ISNN_NUMBERS | ISNN_4D, "T3I3i>S", lower_strided_slice},

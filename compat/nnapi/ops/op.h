@@ -15,7 +15,7 @@
 #define ISNN_WEIGHTS (ISNN_TYPE(TENSOR_QUANT8_SYMM) | ISNN_TYPE(TENSOR_QUANT8_SYMM_PER_CHANNEL))
 #define ISNN_WORDS (ISNN_TYPE(TENSOR_QUANT16_SYMM) | ISNN_TYPE(TENSOR_QUANT16_ASYMM))
 #define ISNN_ANY_TENSOR (ISNN_NUMBERS | ISNN_BOOLS | ISNN_WEIGHTS | ISNN_WORDS)
-/* Among a definition's types: the rank of its first T is at most 4. */
+/* Among a definition's types: the rank of each T is at most 4. */
 #define ISNN_4D (1U << 31)
 
 /* The table of operations, in groups. Each group's rows end with a zeroed one. */
