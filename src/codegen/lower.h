@@ -36,6 +36,7 @@ isonn_status isn_lower_gather(isn_unit *unit);
 
 isonn_status isn_lower_recurrent(isn_unit *unit);
 isonn_status isn_lower_svdf(isn_unit *unit);
+isonn_status isn_lower_cells(isn_unit *unit);
 
 /* Writes the node's output, whose positions along each axis are those of its first input that
  * `source` gives. */

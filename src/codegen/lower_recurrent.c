@@ -1,5 +1,6 @@
 #include "codegen/lower.h"
 #include "codegen/product.h"
+#include "ir/ops/fixed_point_rnn.h"
 #include "ir/ops/recurrent.h"
 
 #include <stdio.h>
@@ -254,5 +255,50 @@ isonn_status isn_lower_svdf(isn_unit *unit) {
     isn_add_step(unit,
                  (isn_micro_step){.task = {.scratch_bytes = x->type == ISONN_INT8 ? SUMS_BYTES : 0},
                                   .places = {isn_place_of(unit, y), isn_place_of(unit, x), state}});
+    return ISONN_OK;
+}
+
+static void set_cell_matrix(isn_unit *unit, const char *name, size_t input, int32_t shift) {
+    const isn_tensor *matrix = unit->node->inputs[input];
+    const size_t rows = (size_t)matrix->shape.dim[0], depth = (size_t)matrix->shape.dim[1];
+    const int32_t *biases = unit->node->inputs[ISN_CELL_BIASES]->data;
+    isn_set_array(unit, member(name, "weights").text, ISONN_INT8,
+                  isn_pack_rows(unit, matrix->data, rows, depth), rows * depth);
+    isn_set_array(unit, member(name, "biases").text, ISONN_INT32,
+                  biases + (input - ISN_CELL_WEIGHTS) * rows, rows);
+    isn_set(unit, member(name, "left").text, ISN_MAX(-shift, 0));
+    isn_set(unit, member(name, "right").text, ISN_MAX(shift, 0));
+}
+
+isonn_status isn_lower_cells(isn_unit *unit) {
+    static const char *const names[] = {"simple", "gru", "lstm"};
+    const isn_node *node = unit->node;
+    const isn_cell_attrs *attrs = node->attrs;
+    const isn_tensor *x = node->inputs[ISN_CELL_X], *y = node->outputs[0];
+    const int64_t steps = x->shape.dim[0], depth = x->shape.dim[1], units = y->shape.dim[1];
+    const int64_t rows = units * isn_cell_gate_count(attrs->cell), rounds = !attrs->truncate;
+    ISN_TRY(check_weights(node, ISN_CELL_WEIGHTS, 0, ISN_INPUT_STAYS_FLOAT));
+    const isn_place state =
+        copy_state(unit, ISN_CELL_STATE, 1, isn_tensor_elements(node->inputs[ISN_CELL_STATE]));
+    isn_begin_layer(unit, "cells", "isn_cells", "isn_cell_params");
+    isn_set_text(unit, "advance", "isn_%s_cell", names[attrs->cell]);
+    isn_set(unit, "steps", steps);
+    isn_set(unit, "depth", depth);
+    isn_set(unit, "units", units);
+    isn_set(unit, "rows", rows);
+    isn_set(unit, "reverse", attrs->reverse != 0);
+    isn_set(unit, "y_step", attrs->last_only ? 0 : units);
+    set_cell_matrix(unit, "input", ISN_CELL_WEIGHTS, attrs->input_shift);
+    set_cell_matrix(unit, "recurrent", ISN_CELL_RECURRENT, attrs->recurrent_shift);
+    set_input(unit, "curves", ISN_CELL_CURVES, false);
+    isn_set(unit, "gate_bits", attrs->gate_bits);
+    isn_set(unit, "cell_bits", attrs->cell_bits);
+    isn_set(unit, "half", rounds << 14);
+    isn_set(unit, "admit_half", rounds << attrs->admit_shift >> 1);
+    isn_set(unit, "admit_shift", attrs->admit_shift);
+    const isn_row_task task = {.scratch_bytes = SUMS_BYTES + 2 * (size_t)rows * sizeof(int16_t),
+                               .cost = (uint64_t)(steps * rows * (depth + units)) * PRODUCT_COST};
+    isn_add_step(unit,
+                 (isn_micro_step){task, {isn_place_of(unit, y), isn_place_of(unit, x), state}});
     return ISONN_OK;
 }

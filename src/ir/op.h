@@ -147,7 +147,8 @@ typedef enum isn_op {
     ISN_OP_NON_MAX_SUPPRESSION,
     ISN_OP_DETECTION_POSTPROCESS,
 
-    /* ops/random.h */
+    /* ops/fixed_point_rnn.h, ops/random.h */
+    ISN_OP_FIXED_POINT_RNN,
     ISN_OP_RANDOM,
 
     /* ops/control.h */

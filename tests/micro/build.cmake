@@ -1,7 +1,8 @@
 # Generated code is tested by generating it: micro_cases writes seeded models, and micro_self_tests
 # is built from them. The generator must be able to run here.
 add_executable(micro_cases ${CMAKE_CURRENT_LIST_DIR}/generate/main.c
-                           ${CMAKE_CURRENT_LIST_DIR}/generate/chains.c)
+                           ${CMAKE_CURRENT_LIST_DIR}/generate/chains.c
+                           ${CMAKE_CURRENT_LIST_DIR}/generate/cells.c)
 target_link_libraries(micro_cases PRIVATE test_support)
 
 if(NOT CMAKE_CROSSCOMPILING)

@@ -140,9 +140,18 @@ static isonn_tensor add_resize(isn_emitter *e, const nnom_layer_t *layer, isonn_
 static isonn_tensor add_dense(isn_emitter *e, const nnom_layer_t *layer, isonn_tensor x) {
     const nnom_dense_layer_t *dense = (const nnom_dense_layer_t *)layer;
     const int32_t depth = (int32_t)tensor_size(layer->in->tensor);
-    return isn_nnom_multiply(e, isn_nnom_reshape(e, x, ISN_NUMBERS(1, depth)), depth,
-                             dense->weight->p_data, (int32_t)dense->output_unit,
-                             DENSE_WEIGHT_OPT ? 4 : 0, isn_nnom_scaling_of(layer), ISONN_INT8);
+    const int32_t units = (int32_t)dense->output_unit;
+    int8_t *rows =
+        isn_nnom_plain_rows(e, dense->weight->p_data, units, depth, DENSE_WEIGHT_OPT ? 4 : 0);
+    const isn_nnom_product product = {"FULLY_CONNECTED",
+                                      isn_nnom_reshape(e, x, ISN_NUMBERS(1, depth)),
+                                      isn_nnom_shaped(ISONN_INT8, ISN_NUMBERS(units, depth)),
+                                      rows,
+                                      0,
+                                      isn_nnom_scaling_of(layer)};
+    const isonn_tensor y = isn_nnom_weigh(e, product, ISN_NONE);
+    free(rows);
+    return y;
 }
 
 static isonn_tensor add_layer(capture *c, const nnom_layer_t *layer) {

@@ -88,13 +88,6 @@ isonn_tensor isn_nnom_reshape(isn_emitter *e, isonn_tensor x, const int32_t *dim
     return isn_nnom_op(e, "RESHAPE", type_of(e, x), inputs, 2, ISN_NONE);
 }
 
-isonn_tensor isn_nnom_slice(isn_emitter *e, isonn_tensor x, int32_t axis, int32_t start,
-                            int32_t end) {
-    const isonn_tensor inputs[] = {x, isn_nnom_numbers(e, &start, 1), isn_nnom_numbers(e, &end, 1),
-                                   isn_nnom_numbers(e, &axis, 1)};
-    return isn_nnom_op(e, "SLICE", type_of(e, x), inputs, 4, ISN_NONE);
-}
-
 /* isonn always adds half a step before it shifts. This is what must be taken off beforehand. */
 static int32_t excess_of(int32_t shift, bool rounds) {
     return shift > 0 ? (1 << shift >> 1) - (rounds ? NNOM_ROUND(shift) : 0) : 0;
@@ -150,21 +143,16 @@ isonn_tensor isn_nnom_weigh(isn_emitter *e, isn_nnom_product p, const isonn_attr
                                    isn_nnom_numbers(e, biases, channels)};
     free(scales);
     free(biases);
-    return isn_nnom_op(e, p.op, p.type, inputs, 3, attributes, attribute_count);
+    return isn_nnom_op(e, p.op, ISONN_INT8, inputs, 3, attributes, attribute_count);
 }
 
-isonn_tensor isn_nnom_multiply(isn_emitter *e, isonn_tensor x, int32_t depth, const int8_t *matrix,
-                               int32_t rows, int32_t block, isn_nnom_scaling scaling,
-                               isonn_type type) {
+int8_t *isn_nnom_plain_rows(isn_emitter *e, const int8_t *matrix, int32_t rows, int32_t depth,
+                            int32_t block) {
     int8_t *plain = isn_nnom_temporary(e, (size_t)rows, (size_t)depth);
     for (int32_t i = 0; plain && i < rows * depth; i++)
         plain[i] =
             matrix[block ? isn_nnom_interleaved(block, rows, depth, i / depth, i % depth) : i];
-    const isonn_tensor_spec weights = isn_nnom_shaped(ISONN_INT8, ISN_NUMBERS(rows, depth));
-    const isonn_tensor y = isn_nnom_weigh(
-        e, (isn_nnom_product){"FULLY_CONNECTED", x, weights, plain, 0, scaling, type}, ISN_NONE);
-    free(plain);
-    return y;
+    return plain;
 }
 
 /* A clamp, unlike a table, joins the operator before it. */

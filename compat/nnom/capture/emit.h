@@ -44,9 +44,6 @@ isonn_tensor isn_nnom_op(isn_emitter *e, const char *op, isonn_type type,
 /* The same bytes, described otherwise. */
 isonn_tensor isn_nnom_relabel(isn_emitter *e, isonn_tensor x, isonn_tensor_spec spec);
 isonn_tensor isn_nnom_reshape(isn_emitter *e, isonn_tensor x, const int32_t *dims, size_t rank);
-/* The positions [start, end) along an axis. */
-isonn_tensor isn_nnom_slice(isn_emitter *e, isonn_tensor x, int32_t axis, int32_t start,
-                            int32_t end);
 
 /* x >> shift, saturated to `type`; it rounds as NNoM does, or else down. The shift may be less
  * than 0. */
@@ -56,7 +53,7 @@ isonn_tensor isn_nnom_rescale(isn_emitter *e, isonn_tensor x, int32_t shift, boo
 isonn_tensor isn_nnom_combine(isn_emitter *e, const char *op, int32_t shift,
                               const isonn_tensor *inputs, size_t count);
 
-/* x and constant weights, whose output channels lie along `axis`, to values of `type`. */
+/* x and constant weights, whose output channels lie along `axis`, to int8. */
 typedef struct isn_nnom_product {
     const char *op;
     isonn_tensor x;
@@ -64,15 +61,14 @@ typedef struct isn_nnom_product {
     const int8_t *data;
     int axis;
     isn_nnom_scaling scaling;
-    isonn_type type;
 } isn_nnom_product;
 
 isonn_tensor isn_nnom_weigh(isn_emitter *e, isn_nnom_product product,
                             const isonn_attribute *attributes, size_t attribute_count);
-/* x is [1, depth]. `block` is as for isn_nnom_interleaved(), or 0 for plain rows. */
-isonn_tensor isn_nnom_multiply(isn_emitter *e, isonn_tensor x, int32_t depth, const int8_t *matrix,
-                               int32_t rows, int32_t block, isn_nnom_scaling scaling,
-                               isonn_type type);
+/* A temporary copy. `block` is as for isn_nnom_interleaved(), or 0 if the rows are plain already.
+ */
+int8_t *isn_nnom_plain_rows(isn_emitter *e, const int8_t *matrix, int32_t rows, int32_t depth,
+                            int32_t block);
 
 /* These take and give [1, height, width, channels]. */
 isonn_tensor isn_nnom_tabulate(isn_emitter *e, isonn_tensor x, nnom_activation_t *act,

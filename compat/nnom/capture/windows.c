@@ -42,12 +42,9 @@ isonn_tensor isn_nnom_capture_conv(isn_emitter *e, const nnom_layer_t *layer, is
     const bool is_transposed = layer->type == NNOM_CONV2D_TRANS;
     window w =
         window_of(is_transposed ? y : x, is_transposed ? x : y, size, step, spread, conv->pad);
-    isn_nnom_product product = {is_transposed ? "TRANSPOSE_CONV" : "CONV",
-                                input,
+    isn_nnom_product product = {is_transposed ? "TRANSPOSE_CONV" : "CONV", input,
                                 isn_nnom_shaped(ISONN_INT8, ISN_NUMBERS(y.c, size.h, size.w, x.c)),
-                                conv->weight->p_data,
-                                .scaling = isn_nnom_scaling_of(layer),
-                                ISONN_INT8};
+                                conv->weight->p_data, .scaling = isn_nnom_scaling_of(layer)};
     w.attributes[WINDOW_ATTRIBUTES] = layout(is_transposed ? "ihwo" : "ohwi");
     if (ISN_NNOM_CHW || layer->type == NNOM_DW_CONV_2D) {
         const int32_t inputs = layer->type == NNOM_DW_CONV_2D ? 1 : x.c;
@@ -140,8 +137,8 @@ static isonn_tensor average(pooling *p) {
 static isonn_tensor sum(const pooling *p) {
     const int32_t shift = p->layer->output_shift;
     memset(p->weights, 1, (size_t)p->taps * (size_t)p->x.c);
-    const isn_nnom_product product = {
-        "CONV", p->input, p->filter, p->weights, 3, {.output_shifts = &shift}, ISONN_INT8};
+    const isn_nnom_product product = {"CONV",     p->input, p->filter,
+                                      p->weights, 3,        {.output_shifts = &shift}};
     return isn_nnom_weigh(p->e, product, p->window.attributes, WINDOW_ATTRIBUTES + 1);
 }
 

@@ -7,10 +7,6 @@
 #define Q15 15
 #define WIDENING 8
 
-static int32_t gates_of(const nnom_rnn_cell_t *cell) {
-    return cell->type == NNOM_LSTM_CELL ? 4 : cell->type == NNOM_GRU_CELL ? 3 : 1;
-}
-
 isn_nnom_scaling isn_nnom_cell_scaling(const isn_nnom_cell *cell, bool is_recurrent) {
     const int8_t *biases = cell->bias->p_data;
     if (!is_recurrent)
@@ -22,7 +18,7 @@ isn_nnom_scaling isn_nnom_cell_scaling(const isn_nnom_cell *cell, bool is_recurr
 /* The arguments are bits after the point, as for 8-bit values. */
 static nnom_status_t prepare(nnom_rnn_cell_t *base, int32_t sum_bits, int32_t state_bits) {
     isn_nnom_cell *cell = (isn_nnom_cell *)base;
-    const int64_t rows = gates_of(base) * base->units;
+    const int64_t rows = isn_nnom_gate_count(base) * base->units;
     ISN_NNOM_TRY(isn_nnom_check_constant(cell->weights, rows * base->feature_size));
     ISN_NNOM_TRY(isn_nnom_check_constant(cell->recurrent_weights, rows * base->units));
     ISN_NNOM_TRY(
@@ -72,8 +68,8 @@ static nnom_status_t check_format(int32_t whole_bits) {
 
 /* Scratch: the products with the input, those with the state, and the widened input. */
 static nnom_status_t prepare_gated(nnom_rnn_cell_t *base, int32_t sum_bits, int32_t state_bits) {
-    base->comp_buf_size =
-        sizeof(int16_t) * (size_t)(2 * gates_of(base) * base->units + base->feature_size);
+    base->comp_buf_size = sizeof(int16_t) * (size_t)(2 * isn_nnom_gate_count(base) * base->units +
+                                                     base->feature_size);
     ISN_NNOM_TRY(check_format(7 - sum_bits));
     return prepare(base, sum_bits, state_bits);
 }
@@ -82,7 +78,7 @@ static int16_t *multiply_gates(const isn_nnom_cell *cell) {
     const nnom_rnn_cell_t *base = &cell->super;
     const isn_nnom_scaling input = isn_nnom_cell_scaling(cell, false);
     const isn_nnom_scaling recurrent = isn_nnom_cell_scaling(cell, true);
-    const int32_t rows = gates_of(base) * base->units, depth = base->feature_size;
+    const int32_t rows = isn_nnom_gate_count(base) * base->units, depth = base->feature_size;
     int16_t *sums = base->layer->comp->mem->blk, *wide = sums + 2 * rows;
     const int8_t *x = base->in_data;
     for (int32_t k = 0; k < depth; k++)

@@ -174,6 +174,10 @@ typedef struct isn_nnom_cell {
     int32_t gate_bits, cell_bits; /* before the point: of the gates' sums, and an LSTM's cell */
 } isn_nnom_cell;
 
+static inline int32_t isn_nnom_gate_count(const nnom_rnn_cell_t *cell) {
+    return cell->type == NNOM_LSTM_CELL ? 4 : cell->type == NNOM_GRU_CELL ? 3 : 1;
+}
+
 /* False for a cell that the user made. */
 bool isn_nnom_is_own_cell(const nnom_rnn_cell_t *cell);
 /* Of the products with the input, or with the state. */

@@ -29,6 +29,7 @@ extern const isn_reference_op isn_reference_binary_ops[];
 extern const isn_reference_op isn_reference_conv_ops[];
 extern const isn_reference_op isn_reference_convert_ops[];
 extern const isn_reference_op isn_reference_detection_ops[];
+extern const isn_reference_op isn_reference_fixed_point_rnn_ops[];
 extern const isn_reference_op isn_reference_index_ops[];
 extern const isn_reference_op isn_reference_matmul_ops[];
 extern const isn_reference_op isn_reference_move_ops[];

@@ -10,6 +10,7 @@ extern const isn_op_def isn_control_ops[];
 extern const isn_op_def isn_conv_ops[];
 extern const isn_op_def isn_convert_ops[];
 extern const isn_op_def isn_detection_ops[];
+extern const isn_op_def isn_fixed_point_rnn_ops[];
 extern const isn_op_def isn_index_ops[];
 extern const isn_op_def isn_matmul_ops[];
 extern const isn_op_def isn_move_ops[];

@@ -150,6 +150,20 @@ ISN_MICRO int64_t isn_dot16(const int16_t *x, const int8_t *weights, int32_t dep
     return sum;
 }
 
+ISN_MICRO void isn_row_sums16(const int16_t *x, const int8_t *weights, int32_t depth,
+                              int32_t channels, int32_t *sums) {
+    const int32_t whole = depth & ~3, rest = depth & 3;
+    for (; channels >= 4; channels -= 4, sums += 4, weights += 4 * depth) {
+        isn_row_products16(x, weights, sums, whole >> 2);
+        for (int32_t k = 0; k < rest; k++)
+            for (int32_t c = 0; c < 4; c++)
+                sums[c] =
+                    isn_wrapping_add(sums[c], x[whole + k] * weights[4 * whole + c * rest + k]);
+    }
+    for (; channels > 0; channels--, weights += depth)
+        *sums++ = (int32_t)(uint32_t)isn_dot16(x, weights, depth);
+}
+
 /* SMMLAR rounds at bit 32, so the sum is doubled. The last shift by one, which rounds, takes the
  * zero point along in `odd_zero`, and SSAT does it. */
 ISN_INLINE int8_t isn_finish_one(int away, int32_t sum, uint32_t doubled_bias, int32_t multiplier,

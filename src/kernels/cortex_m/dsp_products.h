@@ -64,35 +64,53 @@ ISN_NAKED void isn_tile_products(ISN_ARGUMENT const void *work, ISN_ARGUMENT con
     "sxtb16 " word ", " word ", ror #8\n"                                                          \
     "smlad " sum ", r2, r12, " sum "\n"                                                            \
     "smlad " sum ", r3, " word ", " sum "\n"
+#define ISN_ROW_CHANNELS                                                                           \
+    ISN_ROW_CHANNEL("r4", "r8") ISN_ROW_CHANNEL("r5", "r9")                                        \
+    ISN_ROW_CHANNEL("r6", "r10") ISN_ROW_CHANNEL("r7", "r11")
+
+/* Each takes four values of the vector: the even ones in r2, and the odd ones in r3. */
 #define ISN_ROW_STEP                                                                               \
     "ldr r3, [r0], #4\n"                                                                           \
     "ldm r1!, {r8-r11}\n"                                                                          \
     "sxtb16 r2, r3\n"                                                                              \
     "sxtb16 r3, r3, ror #8\n"                                                                      \
-    ISN_ROW_CHANNEL("r4", "r8") ISN_ROW_CHANNEL("r5", "r9")                                        \
-    ISN_ROW_CHANNEL("r6", "r10") ISN_ROW_CHANNEL("r7", "r11")
+    ISN_ROW_CHANNELS
+#define ISN_ROW_STEP16                                                                             \
+    "ldr r3, [r0, #4]\n"                                                                           \
+    "ldr r12, [r0], #8\n"                                                                          \
+    "ldm r1!, {r8-r11}\n"                                                                          \
+    "pkhbt r2, r12, r3, lsl #16\n"                                                                 \
+    "pkhtb r3, r3, r12, asr #16\n"                                                                 \
+    ISN_ROW_CHANNELS
+
+#define ISN_ROW_LOOP(step, unrolled)                                                               \
+    "push {r2, r4-r11, lr}\n"                                                                      \
+    ".irp sum, r4, r5, r6, r7\n movs \\sum, #0\n .endr\n"                                          \
+    "subs lr, r3, #" unrolled "\n"                                                                 \
+    "bmi 2f\n"                                                                                     \
+    "1:\n"                                                                                         \
+    ".rept " unrolled "\n" step ".endr\n"                                                          \
+    "subs lr, lr, #" unrolled "\n"                                                                 \
+    "bpl 1b\n"                                                                                     \
+    "2: adds lr, lr, #" unrolled "\n"                                                              \
+    "beq 4f\n"                                                                                     \
+    "3:\n"                                                                                         \
+    step                                                                                           \
+    "subs lr, lr, #1\n"                                                                            \
+    "bne 3b\n"                                                                                     \
+    "4: ldr r2, [sp]\n"                                                                            \
+    "stm r2!, {r4-r7}\n"                                                                           \
+    "pop {r2, r4-r11, pc}\n"
 
 /* One vector by four channels, whose weights are [quads][4][4]. */
 ISN_NAKED void isn_row_products(ISN_ARGUMENT const int8_t *x, ISN_ARGUMENT const int8_t *weights,
                                 ISN_ARGUMENT int32_t *sums, ISN_ARGUMENT int32_t quads) {
-    __asm__ volatile(
-        "push {r2, r4-r11, lr}\n"
-        ".irp sum, r4, r5, r6, r7\n movs \\sum, #0\n .endr\n"
-        "subs lr, r3, #8\n"
-        "bmi 2f\n"
-        "1:\n"
-        ".rept 8\n" ISN_ROW_STEP ".endr\n"
-        "subs lr, lr, #8\n"
-        "bpl 1b\n"
-        "2: adds lr, lr, #8\n"
-        "beq 4f\n"
-        "3:\n"
-        ISN_ROW_STEP
-        "subs lr, lr, #1\n"
-        "bne 3b\n"
-        "4: ldr r2, [sp]\n"
-        "stm r2!, {r4-r7}\n"
-        "pop {r2, r4-r11, pc}\n");
+    __asm__ volatile(ISN_ROW_LOOP(ISN_ROW_STEP, "8"));
+}
+
+ISN_NAKED void isn_row_products16(ISN_ARGUMENT const int16_t *x, ISN_ARGUMENT const int8_t *weights,
+                                  ISN_ARGUMENT int32_t *sums, ISN_ARGUMENT int32_t quads) {
+    __asm__ volatile(ISN_ROW_LOOP(ISN_ROW_STEP16, "4"));
 }
 
 /* One tap of four channels, into r4 to r7. r2 holds the input's offset in both halves. */

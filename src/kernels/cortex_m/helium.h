@@ -244,6 +244,12 @@ ISN_MICRO int64_t isn_dot16(const int16_t *x, const int8_t *weights, int32_t dep
     return (int64_t)((uint64_t)high << 32 | low);
 }
 
+ISN_MICRO void isn_row_sums16(const int16_t *x, const int8_t *weights, int32_t depth,
+                              int32_t channels, int32_t *sums) {
+    for (int32_t c = 0; c < channels; c++)
+        sums[c] = (int32_t)(uint32_t)isn_dot16(x, weights + c * depth, depth);
+}
+
 ISN_MICRO int isn_linear8(const void *params, const isn_call *call) {
     const isn_linear_params *p = params;
     void *y = call->buffers[0], *a = call->buffers[1], *b = call->buffers[2];

@@ -103,6 +103,12 @@ ISN_MICRO int64_t isn_dot16(const int16_t *x, const int8_t *weights, int32_t dep
     return total;
 }
 
+ISN_MICRO void isn_row_sums16(const int16_t *x, const int8_t *weights, int32_t depth,
+                              int32_t channels, int32_t *sums) {
+    for (int32_t c = 0; c < channels; c++)
+        sums[c] = (int32_t)(uint32_t)isn_dot16(x, weights + c * depth, depth);
+}
+
 /* (value * multiplier + 2^30) >> 31 from 32-bit products, which is all that small cores have. */
 ISN_INLINE int32_t isn_high_product(int32_t value, int32_t multiplier) {
     const int32_t doubled = value * 2;

@@ -49,6 +49,9 @@ static void isn_tile_sums(const void *work, const int8_t *weights, int32_t depth
 /* The sums of one vector with each of `channels` rows of weights. */
 static void isn_row_sums(const int8_t *x, const int8_t *weights, int32_t depth, int32_t channels,
                          int32_t *sums);
+/* The same weights, with sums that wrap at 32 bits. */
+static void isn_row_sums16(const int16_t *x, const int8_t *weights, int32_t depth, int32_t channels,
+                           int32_t *sums);
 
 /* A depthwise filter is [channels / ISN_LANES][height][width][ISN_LANES]. Steps are in bytes. */
 typedef struct isn_window_steps {

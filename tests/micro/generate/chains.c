@@ -1,4 +1,4 @@
-#include "micro/generate/chains.h"
+#include "micro/generate/kinds.h"
 
 #include "base/checked.h"
 #include "ir/compose.h"

@@ -2,7 +2,7 @@
  * times as many random networks, each with its self-test. sources.h includes them, and cases.h
  * lists them. */
 #include "isonn/compile.h"
-#include "micro/generate/chains.h"
+#include "micro/generate/kinds.h"
 #include "runtime/model.h"
 #include "support/test.h"
 
@@ -79,7 +79,8 @@ int main(int count, char **arguments) {
         return 2;
     generator g = {arguments[1], arguments[2]};
     const uint64_t first = strtoul(arguments[3], NULL, 10), seeds = strtoul(arguments[4], NULL, 10);
-    const test_layer_kind *const lists[] = {weighted_layer_kinds, plain_layer_kinds, chain_kinds};
+    const test_layer_kind *const lists[] = {weighted_layer_kinds, plain_layer_kinds, chain_kinds,
+                                            cell_kinds};
     g.list = create(&g, "cases.h");
     g.sources = create(&g, "sources.h");
     for (size_t i = 0; i < ISN_COUNT_OF(lists); i++)

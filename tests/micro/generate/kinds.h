@@ -1,0 +1,11 @@
+/* The kinds of case that only generated code has kernels, or plans, for. */
+#ifndef TESTS_MICRO_GENERATE_KINDS_H
+#define TESTS_MICRO_GENERATE_KINDS_H
+
+#include "support/layers.h"
+
+/* Random networks that are deep enough for the row scheduler to work on. */
+extern const test_layer_kind chain_kinds[];
+extern const test_layer_kind cell_kinds[];
+
+#endif
