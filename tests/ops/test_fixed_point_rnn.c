@@ -28,7 +28,8 @@ static void add(isn_graph *graph, layer *l, isn_cell_attrs attrs) {
 }
 
 static void a_simple_cell_runs_both_ways_and_saturates(void **state) {
-    layer forward = layer_of(*state, ISN_SIMPLE_CELL, 1), back = layer_of(*state, ISN_SIMPLE_CELL, 1);
+    layer forward = layer_of(*state, ISN_SIMPLE_CELL, 1),
+          back = layer_of(*state, ISN_SIMPLE_CELL, 1);
     add(*state, &forward, (isn_cell_attrs){.recurrent_shift = 2});
     assert_holds(forward.outputs[0], 6 + 4, 10 + 5);
     add(*state, &back, (isn_cell_attrs){.reverse = true, .input_shift = -2});
