@@ -15,7 +15,7 @@ typedef struct capture {
 
 static isonn_tensor value_of(const capture *c, const nnom_layer_t *wanted) {
     const isonn_tensor *value = c->values;
-    for (const nnom_layer_t *layer = c->head; layer != wanted; layer = layer->shortcut)
+    for (const nnom_layer_t *layer = c->head; layer && layer != wanted; layer = layer->shortcut)
         value++;
     return *value;
 }

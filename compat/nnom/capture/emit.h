@@ -73,8 +73,8 @@ int8_t *isn_nnom_plain_rows(isn_emitter *e, const int8_t *matrix, int32_t rows, 
 /* These take and give [1, height, width, channels]. */
 isonn_tensor isn_nnom_tabulate(isn_emitter *e, isonn_tensor x, nnom_activation_t *act,
                                int32_t dec_bit);
-isonn_tensor isn_nnom_capture_conv(isn_emitter *e, const nnom_layer_t *layer, isonn_tensor x);
-isonn_tensor isn_nnom_capture_pool(isn_emitter *e, const nnom_layer_t *layer, isonn_tensor x);
+isonn_tensor isn_nnom_capture_conv(isn_emitter *e, const nnom_layer_t *layer, isonn_tensor input);
+isonn_tensor isn_nnom_capture_pool(isn_emitter *e, const nnom_layer_t *layer, isonn_tensor input);
 /* From [steps, features] to [steps, units], or to [1, units]. */
 isonn_tensor isn_nnom_capture_rnn(isn_emitter *e, const nnom_layer_t *layer, isonn_tensor x);
 
