@@ -134,6 +134,9 @@ static isonn_status lower_node(const lowerer *l, const isn_node *node) {
 
 /* Files the current message, if `status` is a refusal. */
 static isonn_status note(lowerer *l, isonn_status status) {
+    /* A lowering that lacked memory may have gone on to blame the node. */
+    if (l->unit->status == ISONN_ERROR_MEMORY)
+        return ISN_OUT_OF_MEMORY();
     if (l->unit->status || status != ISONN_ERROR_UNSUPPORTED)
         return l->unit->status ? l->unit->status : status;
     l->problem_count++;

@@ -75,6 +75,13 @@ static long peak_resident_kilobytes(void) {
     return usage.ru_maxrss;
 }
 
+/* The same runs leave the same plans cached, whatever came before. */
+static size_t settled_bytes(isonn_execution *execution, const test_heap *heap) {
+    for (int run = 0; run < 4 * LENGTHS; run++)
+        assert_ok(run_varied(execution, 1 + run % LENGTHS, false));
+    return heap->bytes;
+}
+
 /* ISONN_TEST_RUNS=1000000 makes it a soak. */
 static void changing_shapes_keep_memory_flat(void **state) {
     (void)state;
@@ -85,20 +92,26 @@ static void changing_shapes_keep_memory_flat(void **state) {
     test_builder b = varied_model(&options);
     isonn_execution *execution = execute_model(&b);
     test_random random = {1};
+    size_t early_bytes = 0;
     size_t early_peak = 0;
     long early_resident = 0;
     for (size_t run = 0; run < runs; run++) {
         assert_ok(run_varied(execution, random_int(&random, 1, LENGTHS), run % 4 == 0));
         if (run == RUNS / 4) {
+            early_bytes = settled_bytes(execution, &heap);
             early_peak = heap.peak_bytes;
             early_resident = peak_resident_kilobytes();
         }
     }
-    print_message("%zu runs: the heap's peak went from %zu to %zu bytes, and the resident peak "
-                  "from %ld to %ld kB\n",
-                  runs, early_peak, (size_t)heap.peak_bytes, early_resident,
-                  peak_resident_kilobytes());
-    assert_in_range(heap.peak_bytes, early_peak, early_peak + early_peak / 16);
+    const size_t late_bytes = settled_bytes(execution, &heap);
+    print_message(
+        "%zu runs: the heap went from %zu to %zu bytes, its peak from %zu to %zu, and the "
+        "resident peak from %ld to %ld kB\n",
+        runs, early_bytes, late_bytes, early_peak, (size_t)heap.peak_bytes, early_resident,
+        peak_resident_kilobytes());
+    assert_int_equal(late_bytes, early_bytes);
+    /* The peak depends on which plans happen to be cached together. */
+    assert_in_range(heap.peak_bytes, early_peak, early_peak + early_peak / 8);
     isonn_execution_release(execution);
     assert_int_equal(heap.blocks, 0);
 }

@@ -142,6 +142,11 @@ static isn_tensor *windowed(maker *make, isn_tensor *x) {
     if (one_in(make, 3)) {
         isn_pool_attrs attrs = {window, {height, width, 1}, .clamp = any_clamp(make)};
         attrs.count_padding = one_in(make, 2);
+        /* The largest of no floats would overflow later sums, whose order then matters. */
+        if (make->type == ISONN_FLOAT32) {
+            attrs.window.pad_before[0] &= height > 1;
+            attrs.window.pad_after[1] &= width > 1;
+        }
         return isn_emit(make->graph, one_in(make, 2) ? ISN_OP_MAX_POOL : ISN_OP_AVERAGE_POOL,
                         &attrs, &x, 1, NULL);
     }
