@@ -15,3 +15,8 @@ if(TARGET test_support)
   add_executable(growth growth.c)
   target_link_libraries(growth PRIVATE test_support)
 endif()
+
+if(TARGET tensorflowlite_c)
+  add_executable(tflite_layer tflite_layer.c)
+  target_link_libraries(tflite_layer PRIVATE isonn_internal tensorflowlite_c)
+endif()
