@@ -4,7 +4,11 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "ir/module.h"
+#include "ir/ops/control.h"
 #include "plan/layout.h"
+
+#include <string.h>
 
 typedef struct partitioner {
     const isn_graph *graph;
@@ -12,23 +16,39 @@ typedef struct partitioner {
     isn_backend **backends; /* by node id */
     size_t *phases;         /* by node id; later, each node's partition */
     size_t *tallies;        /* by phase */
+    size_t *latest_uses;    /* by variable: the phase that last reads or assigns it */
     const isn_node **order;
     bool *escapes;
 } partitioner;
 
-/* Odd phases are remote. Returns the number of phases from `first` on. */
+static size_t *latest_use_of(const partitioner *work, const isn_node *node) {
+    if (node->op != ISN_OP_READ_VARIABLE && node->op != ISN_OP_ASSIGN_VARIABLE)
+        return NULL;
+    return &work->latest_uses[((const isn_variable_attrs *)node->attrs)->variable];
+}
+
+/* Odd phases are remote. Returns the number of phases from `first` on. Effects keep their order,
+ * except that uses of different variables may pass each other. */
 static size_t assign_phases(const partitioner *work, size_t first) {
     size_t last = first;
     size_t latest_effect = first;
+    size_t latest_barrier = first;
+    memset(work->latest_uses, 0, work->graph->module->variable_count * sizeof *work->latest_uses);
     ISN_FOR_EACH_NODE(node, work->graph) {
         const bool has_effects = node->def->flags & ISN_OP_HAS_EFFECTS;
-        size_t phase = has_effects ? latest_effect : first;
+        size_t *latest_use = latest_use_of(work, node);
+        size_t phase = latest_use    ? ISN_MAX(*latest_use, latest_barrier)
+                       : has_effects ? latest_effect
+                                     : first;
         for (size_t i = 0; i < node->input_count; i++)
             if (node->inputs[i] && node->inputs[i]->producer)
                 phase = ISN_MAX(phase, work->phases[node->inputs[i]->producer->id]);
         phase += phase % 2 != work->backends[node->id]->is_remote;
         work->phases[node->id] = phase;
-        latest_effect = has_effects ? phase : latest_effect;
+        if (has_effects) {
+            *(latest_use ? latest_use : &latest_barrier) = phase;
+            latest_effect = ISN_MAX(latest_effect, phase);
+        }
         last = ISN_MAX(last, phase);
     }
     return last + 1 - first;
@@ -77,7 +97,7 @@ static void order_by_phase(const partitioner *work) {
         work->order[work->tallies[work->phases[node->id]]++] = node;
 }
 
-static isonn_status order_nodes(const partitioner *work) {
+static isonn_status order_nodes(partitioner *work, isn_region *region) {
     bool has_remote = false;
     size_t count = 0;
     ISN_FOR_EACH_NODE(node, work->graph) {
@@ -90,6 +110,9 @@ static isonn_status order_nodes(const partitioner *work) {
         work->order[count++] = node;
     }
     if (has_remote && !work->policy->after_node) {
+        work->latest_uses = ISN_REGION_NEW(region, size_t, work->graph->module->variable_count);
+        if (!work->latest_uses)
+            return ISONN_ERROR_MEMORY;
         ISN_TRY(keep_light_phases_local(work));
         order_by_phase(work);
     }
@@ -133,16 +156,17 @@ isonn_status isn_partition_graph(const isn_graph *graph, const bool *is_lasting,
                                  const isn_partition_policy *policy, isn_schedule *schedule) {
     /* A back end may keep a partition's arrays for as long as the schedule. */
     isn_region *region = isn_schedule_region(schedule);
-    const partitioner work = {graph,
-                              policy,
-                              ISN_REGION_NEW(region, isn_backend *, graph->node_id_limit),
-                              ISN_REGION_NEW(region, size_t, graph->node_id_limit),
-                              ISN_REGION_NEW(region, size_t, graph->node_count + 3),
-                              ISN_REGION_NEW(region, const isn_node *, graph->node_count),
-                              ISN_REGION_NEW(region, bool, graph->tensor_count)};
+    partitioner work = {graph,
+                        policy,
+                        ISN_REGION_NEW(region, isn_backend *, graph->node_id_limit),
+                        ISN_REGION_NEW(region, size_t, graph->node_id_limit),
+                        ISN_REGION_NEW(region, size_t, graph->node_count + 3),
+                        NULL,
+                        ISN_REGION_NEW(region, const isn_node *, graph->node_count),
+                        ISN_REGION_NEW(region, bool, graph->tensor_count)};
     if (!work.backends || !work.phases || !work.tallies || !work.order || !work.escapes)
         return ISONN_ERROR_MEMORY;
-    ISN_TRY(order_nodes(&work));
+    ISN_TRY(order_nodes(&work, region));
     find_partitions(&work);
     return lower_partitions(&work, is_lasting, schedule);
 }

@@ -1,5 +1,6 @@
 /* Schedules and partitions, with back ends that only record what they are given. */
 #include "ir/module.h"
+#include "ir/ops/control.h"
 #include "plan/layout.h"
 #include "plan/partition.h"
 #include "support/constants.h"
@@ -75,6 +76,12 @@ static void parts_lie_inside_their_whole(void **state) {
 
 static char partitions[32];
 
+static char mark_of(const isn_partition *partition, const isn_node *node) {
+    if (node->op == ISN_OP_ASSIGN_VARIABLE)
+        return '=';
+    return partition->escapes[node->outputs[0]->id] ? '|' : '.';
+}
+
 /* Notes the back end's initial, and a dot for each node, or a bar if its output escapes. */
 static isonn_status record(isn_backend *backend, const isn_partition *partition,
                            isn_schedule *schedule) {
@@ -82,7 +89,7 @@ static isonn_status record(isn_backend *backend, const isn_partition *partition,
     char *end = partitions + strlen(partitions);
     *end++ = backend->name[0];
     for (size_t i = 0; i < partition->node_count; i++)
-        *end++ = partition->escapes[partition->nodes[i]->outputs[0]->id] ? '|' : '.';
+        *end++ = mark_of(partition, partition->nodes[i]);
     *end = '\0';
     return ISONN_OK;
 }
@@ -92,8 +99,19 @@ static isonn_status choose(void *context, const isn_node *node, bool prefer_loca
     (void)context;
     static isn_backend local = {.name = "local", .lower = record};
     static isn_backend remote = {.name = "remote", .is_remote = true, .lower = record};
-    *backend = prefer_local || node->op == ISN_OP_ABS ? &local : &remote;
+    const bool is_local = node->op == ISN_OP_ABS || node->def->flags & ISN_OP_HAS_EFFECTS;
+    *backend = prefer_local || is_local ? &local : &remote;
     return ISONN_OK;
+}
+
+static void assert_partitions(isn_graph *graph, const char *expected) {
+    isn_schedule *schedule = isn_schedule_create(graph, 1);
+    partitions[0] = '\0';
+    assert_ok(graph->status);
+    assert_ok(
+        isn_partition_graph(graph, NULL, &(isn_partition_policy){.choose = choose}, schedule));
+    assert_string_equal(partitions, expected);
+    isn_schedule_destroy(schedule);
 }
 
 static void remote_nodes_are_kept_together(void **state) {
@@ -105,11 +123,29 @@ static void remote_nodes_are_kept_together(void **state) {
         isn_tensor *size = unary(graph, ISN_OP_ABS, unary(graph, ISN_OP_NEG, product));
         isn_graph_add_output(graph, unary(graph, ISN_OP_ABS, unary(graph, ISN_OP_NEG, size)));
     }
-    isn_schedule *schedule = isn_schedule_create(graph, 1);
-    assert_ok(
-        isn_partition_graph(graph, NULL, &(isn_partition_policy){.choose = choose}, schedule));
-    assert_string_equal(partitions, "r.|.|l..|..|");
-    isn_schedule_destroy(schedule);
+    assert_partitions(graph, "r.|.|l..|..|");
+}
+
+/* A streaming layer: it multiplies x by a variable, and keeps the result there. */
+static isn_tensor *stream(isn_graph *graph, isn_tensor *x, int32_t variable) {
+    const isn_variable_attrs attrs = {variable};
+    isn_tensor *kept = isn_emit(graph, ISN_OP_READ_VARIABLE, &attrs, NULL, 0, NULL);
+    x = isn_emit(graph, ISN_OP_MATMUL, NULL, ISN_TENSORS(x, kept), NULL);
+    isn_graph_add_node(graph, ISN_OP_ASSIGN_VARIABLE, &attrs, &x, 1, NULL, 0);
+    return x;
+}
+
+static void only_uses_of_one_variable_keep_their_order(void **state) {
+    isn_graph *graph = *state;
+    isn_tensor *x = add_input(graph, ISN_SHAPE(2, 2));
+    for (int32_t variable = 0; variable < 3; variable++) {
+        size_t index = 0;
+        assert_ok(isn_module_add_variable(graph->module, x, &index));
+        x = stream(graph, x, variable);
+    }
+    assert_partitions(graph, "l|||r|||l===");
+    stream(graph, x, 1);
+    assert_partitions(graph, "l|||r|||l===|r|l=");
 }
 
 int main(void) {
@@ -117,6 +153,7 @@ int main(void) {
         graph_test(only_a_dying_transient_is_overwritten),
         graph_test(parts_lie_inside_their_whole),
         graph_test(remote_nodes_are_kept_together),
+        graph_test(only_uses_of_one_variable_keep_their_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
