@@ -1,12 +1,14 @@
 #include "cli/model/session.h"
 
 #include "base/thread_pool.h"
+#include "cli/frame/print.h"
 #include "cli/frame/suggest.h"
 #include "cli/model/metadata.h"
 #include "runtime/model.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 const cli_option cli_model_options[] = {
     {"shape", CLI_TEXT, "[NAME=]D,D,...",
@@ -140,10 +142,19 @@ isonn_status cli_describe_model(cli_call *call, cli_session *session) {
     return apply_shapes(call, graph, session);
 }
 
+/* Says that a model which was to run on a GPU does not do so wholly. */
+static void note_fallback(void *user, isonn_log_level level, const char *message) {
+    (void)user;
+    if (level == ISONN_LOG_WARNING)
+        cli_note("%s", message);
+}
+
 isonn_status cli_load_model(cli_call *call, const char *path, cli_session *session) {
     *session = (cli_session){.path = path};
+    const bool asks_for_gpu = strcasecmp(cli_text(call, "backend", ""), "opencl") == 0;
     const isonn_model_options options = {
-        sizeof options, .memory_limit = (size_t)cli_integer(call, "memory-limit", 0) << 20};
+        sizeof options, .memory_limit = (size_t)cli_integer(call, "memory-limit", 0) << 20,
+        .log = asks_for_gpu ? note_fallback : NULL};
     ISN_TRY(isonn_model_load(path, &options, &session->model));
     ISN_TRY(cli_defer(call, release_model, session->model));
     return cli_describe_model(call, session);

@@ -54,9 +54,9 @@ static void log_plan(const isonn_program *program, const isn_schedule *schedule)
                   schedule->step_count, schedule->arena_bytes);
     if (stray)
         isn_model_log(program->model, ISONN_LOG_WARNING,
-                      "%zu steps do not run on %s, the first being node %zu (%s) on %s",
-                      stray_count, chosen, stray->step.node->origin.index,
-                      stray->step.node->def->name, stray->backend);
+                      "node %zu (%s) runs on %s; steps that are not on %s: %zu",
+                      stray->step.node->origin.index, stray->step.node->def->name, stray->backend,
+                      chosen, stray_count);
 }
 
 static isonn_status schedule_segment(isonn_program *program, isn_segment *segment,
