@@ -27,8 +27,9 @@ static const isonn_pin add_on_cpu = {"ADD", "cpu"};
 
 static isn_cl_functions driver;
 static struct {
-    atomic_size_t allocations, buffers, weight_uploads, builds, source_builds, reads;
+    atomic_size_t allocations, buffers, weight_uploads, builds, source_builds, reads, timings;
     bool lacks_memory;
+    bool is_embedded; /* and without the extension for 64-bit integers */
 } seen;
 
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *data,
@@ -39,6 +40,14 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
         return driver.clCreateBuffer(context, flags, size, data, code);
     *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     return NULL;
+}
+
+static cl_int describe_device(cl_device_id device, cl_device_info what, size_t size, void *value,
+                              size_t *written) {
+    const cl_int code = driver.clGetDeviceInfo(device, what, size, value, written);
+    if (what == CL_DEVICE_PROFILE && seen.is_embedded)
+        (void)snprintf(value, size, "EMBEDDED_PROFILE");
+    return code;
 }
 
 static cl_program from_source(cl_context context, cl_uint count, const char **texts,
@@ -58,6 +67,12 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
     seen.reads++;
     return driver.clEnqueueReadBuffer(queue, buffer, blocks, offset, size, data, count, waits,
                                       event);
+}
+
+static cl_int read_clock(cl_event event, cl_profiling_info what, size_t size, void *value,
+                         size_t *written) {
+    seen.timings++;
+    return driver.clGetEventProfilingInfo(event, what, size, value, written);
 }
 
 static void *allocate(void *user, size_t size, size_t alignment) {
@@ -261,9 +276,11 @@ static void descriptors_strides_and_conversions_work(void **state) {
 static void steady_runs_make_nothing_and_weights_go_up_once(void **state) {
     (void)state;
     seen.weight_uploads = 0;
-    isonn_execution *executions[4] = {open_line((isonn_program_options){0})};
+    isonn_execution *executions[4];
+    executions[0] = open_line((isonn_program_options){0});
+    isonn_program *program = executions[0]->machine.program;
     for (size_t i = 1; i < ISN_COUNT_OF(executions); i++) {
-        assert_ok(isonn_execution_create(executions[0]->machine.program, NULL, &executions[i]));
+        assert_ok(isonn_execution_create(program, NULL, &executions[i]));
         assert_ok(isonn_set_input_shape(executions[i], 0, 2, (int64_t[]){1, WIDTH}));
         assert_ok(isonn_write_input(executions[i], 0, x + i, WIDTH * sizeof(float)));
     }
@@ -284,32 +301,47 @@ static void steady_runs_make_nothing_and_weights_go_up_once(void **state) {
         isonn_execution_release(executions[i]);
 }
 
-static size_t source_builds_of_a_run(void) {
-    seen.source_builds = 0;
+/* Counts what it takes to plan for enough rows that several tiles compete. */
+static void start_afresh(void) {
+    seen.source_builds = seen.timings = 0;
     isonn_execution *execution = open_line((isonn_program_options){0});
     assert_runs(execution);
+    assert_ok(isonn_set_input_shape(execution, 0, 2, (int64_t[]){256, WIDTH}));
+    assert_ok(isonn_prepare(execution));
     isonn_execution_release(execution);
-    return seen.source_builds;
 }
 
-static void a_damaged_cache_is_rebuilt(void **state) {
-    (void)state;
-    source_builds_of_a_run();
-    assert_int_equal(source_builds_of_a_run(), 0);
+/* Cuts the files short, or changes their last bytes. */
+static void damage_cache(const char *names, bool cuts) {
     char pattern[4096];
-    (void)snprintf(pattern, sizeof pattern, "%s/opencl/*", getenv("ISONN_CACHE_DIR"));
+    (void)snprintf(pattern, sizeof pattern, "%s/opencl/%s", getenv("ISONN_CACHE_DIR"), names);
     glob_t files;
     assert_int_equal(glob(pattern, 0, NULL, &files), 0);
     for (size_t i = 0; i < files.gl_pathc; i++) {
         FILE *file = fopen(files.gl_pathv[i], "r+");
         assert_non_null(file);
         assert_int_equal(fseek(file, -3, SEEK_END), 0);
-        assert_int_equal(i % 2 ? ftruncate(fileno(file), 20) : fputs("bad", file) < 0, 0);
+        assert_int_equal(cuts ? ftruncate(fileno(file), 20) : fputs("bad", file) < 0, 0);
         assert_int_equal(fclose(file), 0);
     }
     globfree(&files);
-    assert_true(source_builds_of_a_run() >= 2);
-    assert_int_equal(source_builds_of_a_run(), 0);
+}
+
+static void kernels_and_choices_are_cached_and_rebuilt_if_damaged(void **state) {
+    (void)state;
+    setenv("ISONN_OPENCL_TUNING", "all", 1);
+    start_afresh();
+    for (int cuts = 0; cuts < 2; cuts++) {
+        damage_cache("*.kernel", cuts);
+        start_afresh();
+        assert_true(seen.source_builds > 0 && seen.timings == 0);
+        damage_cache("*.choice", cuts);
+        start_afresh();
+        assert_true(seen.timings > 0);
+        start_afresh();
+        assert_int_equal(seen.source_builds + seen.timings, 0);
+    }
+    unsetenv("ISONN_OPENCL_TUNING");
 }
 
 static void the_drivers_failures_are_explained(void **state) {
@@ -343,6 +375,15 @@ static void the_drivers_failures_are_explained(void **state) {
     isonn_execution_release(execution);
 }
 
+static void a_device_without_long_integers_is_refused(void **state) {
+    (void)state;
+    isonn_execution *execution = NULL;
+    seen.is_embedded = true;
+    const isonn_status status = create((isonn_program_options){0}, &execution);
+    seen.is_embedded = false;
+    assert_fails(status, ISONN_ERROR_DEVICE, "64-bit integers");
+}
+
 int main(void) {
     if (!getenv("ISONN_CACHE_DIR") || isn_cl_load() != ISONN_OK) {
         (void)fputs("opencl_api needs a driver, and an ISONN_CACHE_DIR that it may damage\n",
@@ -353,6 +394,8 @@ int main(void) {
     isn_cl.clCreateBuffer = create_buffer;
     isn_cl.clCreateProgramWithSource = from_source;
     isn_cl.clCreateKernel = create_kernel;
+    isn_cl.clGetDeviceInfo = describe_device;
+    isn_cl.clGetEventProfilingInfo = read_clock;
     isn_cl.clEnqueueReadBuffer = read_buffer;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(device_buffers_work_at_any_offset_and_split),
@@ -360,8 +403,9 @@ int main(void) {
         cmocka_unit_test(unsuitable_objects_are_refused),
         cmocka_unit_test(descriptors_strides_and_conversions_work),
         cmocka_unit_test(steady_runs_make_nothing_and_weights_go_up_once),
-        cmocka_unit_test(a_damaged_cache_is_rebuilt),
+        cmocka_unit_test(kernels_and_choices_are_cached_and_rebuilt_if_damaged),
         cmocka_unit_test(the_drivers_failures_are_explained),
+        cmocka_unit_test(a_device_without_long_integers_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -27,6 +27,10 @@
 
 #define GEMM_OPERANDS isn_cl_gemm p, INPUT(x), INPUT(weights), DESTINATION_OPERANDS
 
+#if defined(HAS_DOT_PRODUCT) && defined(cl_arm_integer_dot_product_int8)
+#pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
+#endif
+
 INLINE sum multiply_add(uint a, uint b, sum c) {
 #if FORMAT == ISN_CL_FLOAT
     return MULTIPLY_ADD(as_float(a), as_float(b), c);
@@ -41,7 +45,6 @@ INLINE sum multiply_add(uint a, uint b, sum c) {
 #elif defined(HAS_DOT_PRODUCT) && defined(__opencl_c_integer_dot_product_input_4x8bit_packed)
     return c + dot_4x8packed_ss_int(a, b);
 #elif defined(HAS_DOT_PRODUCT) && defined(cl_arm_integer_dot_product_int8)
-#pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
     return c + arm_dot(as_char4(a), as_char4(b));
 #else
     const int4 products = convert_int4(as_char4(a)) * convert_int4(as_char4(b));
