@@ -207,10 +207,21 @@ INLINE void convert(const isn_raster *from, const isn_raster *to, const isn_exte
         run(from, to, from->data + row * from->row_stride, to->data + row * to->row_stride, length);
 }
 
-__attribute__((noinline)) static void run_plainly(const isn_raster *from, const isn_raster *to,
-                                                  const unsigned char *restrict in,
-                                                  unsigned char *restrict out, size_t count) {
+/* Few x86-64 processors lack AVX2, so there these two are compiled for size. */
+#if defined(__x86_64__)
+#define PLAIN __attribute__((cold, noinline)) static
+#else
+#define PLAIN __attribute__((noinline)) static
+#endif
+
+PLAIN void run_plainly(const isn_raster *from, const isn_raster *to,
+                       const unsigned char *restrict in, unsigned char *restrict out,
+                       size_t count) {
     convert_run(from, to, in, out, count);
+}
+
+PLAIN void convert_plainly(const isn_raster *from, const isn_raster *to, const isn_extent *extent) {
+    convert(from, to, extent, run_plainly);
 }
 
 #if defined(__x86_64__)
@@ -243,5 +254,5 @@ void isn_convert(const isn_raster *from, const isn_raster *to, const isn_extent 
         return;
     }
 #endif
-    convert(from, to, extent, run_plainly);
+    convert_plainly(from, to, extent);
 }

@@ -5,20 +5,21 @@
 #define LANES 4
 /* The vectors of channels in a panel. ISN_TILE_ROWS times as many sums must fit the registers. */
 #define PANEL_VECTORS 2
+/* More rows would not fit the registers of the processors that get this tier. */
+#define TILE_ROWS 4
 /* The products that dot() adds to each lane: 2 of 16-bit values, or 4 of bytes. */
 #define DOT_DEPTH 2
 /* Whether dot() takes its inputs as signed. Weights always are. */
 #define DOT_INPUT_IS_SIGNED false
 /* Whether the tier has fma_down() and its kin, for ISN_REQUANT_SPLIT: see x86/avx2.h. */
 #define HAS_SPLIT_REQUANT 0
+/* Without wide products or a shift for each lane, a fixed-point rescale is too long to inline. */
+#define HAS_LONG_RESCALE
 
 #include "kernels/requant.h"
 #include "kernels/simd/vector.h"
 
 #include <math.h>
-
-/* For the longer operations, whose copies would double the size of the tier. */
-#define SHARED static __attribute__((noinline, unused))
 
 /* ---- Floats ---- */
 
@@ -49,13 +50,13 @@ ALWAYS_INLINE vi32 round_to_i32(vf32 value) {
 }
 
 /* The first `count` lanes, fewer than LANES. The others load as 0. */
-SHARED vf32 load_few_f32(const float *source, size_t count) {
+NEVER_INLINE vf32 load_few_f32(const float *source, size_t count) {
     vf32 value = {0};
     copy_few(&value, source, count * sizeof(float));
     return value;
 }
 
-SHARED void store_few_f32(float *target, vf32 value, size_t count) {
+NEVER_INLINE void store_few_f32(float *target, vf32 value, size_t count) {
     copy_few(target, &value, count * sizeof(float));
 }
 
@@ -77,20 +78,35 @@ ALWAYS_INLINE vi8 max_i8(vi8 a, vi8 b) {
     return a ^ ((a ^ b) & (vi8)(b > a));
 }
 
+/* Each byte of the first half, twice over. Compilers find one instruction for it. */
+ALWAYS_INLINE vi8 double_bytes(vi8 b) {
+    return (vi8){b[0], b[0], b[1], b[1], b[2], b[2], b[3], b[3],
+                 b[4], b[4], b[5], b[5], b[6], b[6], b[7], b[7]};
+}
+
+ALWAYS_INLINE vi16 load_doubled(const void *source) {
+    typedef int64_t vi64 __attribute__((vector_size(VECTOR_BYTES)));
+    int64_t half;
+    memcpy(&half, source, sizeof half);
+    return (vi16)double_bytes((vi8)(vi64){half});
+}
+
 /* LANES unsigned bytes, one to a lane. */
 ALWAYS_INLINE vi32 widen_bytes(const uint8_t *source) {
-    return (vi32){source[0], source[1], source[2], source[3]};
+    int32_t word;
+    memcpy(&word, source, sizeof word);
+    return (vi32)((vu32)double_bytes(double_bytes((vi8)(vi32){word})) >> 24);
 }
 
 /* a * b / 2^31 with ties upward, where b is not negative. */
-SHARED vi32 multiply_q31(vi32 a, vi32 b) {
+ALWAYS_INLINE vi32 multiply_q31(vi32 a, vi32 b) {
     for (int i = 0; i < LANES; i++)
         a[i] = (int32_t)(((int64_t)a[i] * b[i] + (1 << 30)) >> 31);
     return a;
 }
 
 /* The four vectors' lanes in order, each plus the zero point and saturated to int8. */
-SHARED vi8 narrow(const vi32 values[4], int16_t zero_point) {
+NEVER_INLINE vi8 narrow(const vi32 values[4], int16_t zero_point) {
     vi8 bytes = {0};
     for (int part = 0; part < 4; part++) {
         const vi32 low = splat_i32(INT8_MIN - zero_point);
@@ -125,10 +141,7 @@ ALWAYS_INLINE vi8 look_up_bytes(const uint8_t table[256], vi8 indices) {
 
 /* LANES * DOT_DEPTH input bytes, XORed with `flip`, as dot() takes them. */
 ALWAYS_INLINE vi32 load_inputs(const uint8_t *source, uint8_t flip) {
-    vi16 values = {0};
-    for (int i = 0; i < 2 * LANES; i++)
-        values[i] = (int16_t)(source[i] ^ flip);
-    return (vi32)values;
+    return (vi32)((load_doubled(source) & 0xff) ^ flip);
 }
 
 /* The same from DOT_DEPTH places: lane i gets byte i of each. */
@@ -140,16 +153,17 @@ ALWAYS_INLINE vi32 interleave_inputs(const uint8_t *const sources[DOT_DEPTH], si
 
 /* LANES * DOT_DEPTH weights, as dot() takes them. */
 ALWAYS_INLINE vi32 load_weights(const int8_t *source) {
-    vi16 values = {0};
-    for (int i = 0; i < 2 * LANES; i++)
-        values[i] = source[i];
-    return (vi32)values;
+    return (vi32)(load_doubled(source) >> 8);
 }
 
 /* Adds to each lane of `sums` the products of the values in that lane of the other two. */
 ALWAYS_INLINE vi32 dot(vi32 sums, vi32 inputs, vi32 weights) {
+#if defined(__SSE2__) /* which has no product of 32-bit lanes */
+    return add_wrapping(sums, __builtin_ia32_pmaddwd128((vi16)inputs, (vi16)weights));
+#else
     const vi32 low_weights = (vi32)((vu32)weights << 16) >> 16;
     return add_wrapping(sums, (inputs & 0xffff) * low_weights + (inputs >> 16) * (weights >> 16));
+#endif
 }
 
 #endif

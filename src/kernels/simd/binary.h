@@ -38,18 +38,17 @@ ALWAYS_INLINE operand operand_of(const isn_walk *walk, const isn_run *run, const
 }
 
 ALWAYS_INLINE void combine_float_runs(const isn_binary_f32_params *binary, const isn_call *call,
-                                      isn_binary_function function) {
+                                      isn_run *run, isn_binary_function function) {
     const isn_walk *walk = &binary->walk;
     const vf32 min = splat_f32(binary->min);
     const vf32 max = splat_f32(binary->max);
     vi32 copies[2];
-    isn_run run;
-    for (isn_first_run(walk, call, &run); run.length > 0; isn_next_run(walk, &run)) {
-        const operand a = operand_of(walk, &run, call, 0, sizeof(float), &copies[0]);
-        const operand b = operand_of(walk, &run, call, 1, sizeof(float), &copies[1]);
-        uint8_t *y = (uint8_t *)call->buffers[2] + run.offset[2];
-        const size_t rest = run.length % LANES;
-        const size_t whole = (run.length - rest) * sizeof(float);
+    for (; run->length > 0; isn_next_run(walk, run)) {
+        const operand a = operand_of(walk, run, call, 0, sizeof(float), &copies[0]);
+        const operand b = operand_of(walk, run, call, 1, sizeof(float), &copies[1]);
+        uint8_t *y = (uint8_t *)call->buffers[2] + run->offset[2];
+        const size_t rest = run->length % LANES;
+        const size_t whole = (run->length - rest) * sizeof(float);
         for (size_t at = 0; at < whole; at += VECTOR_BYTES)
             store_f32(y + at, combine_floats(function, load_f32(a.data + (at & a.mask)),
                                              load_f32(b.data + (at & b.mask)), min, max));
@@ -64,8 +63,10 @@ ALWAYS_INLINE void combine_float_runs(const isn_binary_f32_params *binary, const
 
 static int binary_f32(const void *params, const isn_call *call) {
     const isn_binary_f32_params *binary = params;
+    isn_run run;
+    isn_first_run(&binary->walk, call, &run);
 #define FUNCTION_CASE(function)                                                                    \
-    case function: combine_float_runs(binary, call, function); break
+    case function: combine_float_runs(binary, call, &run, function); break
     switch (binary->function) {
         FUNCTION_CASE(ISN_BINARY_ADD);
         FUNCTION_CASE(ISN_BINARY_SUB);

@@ -27,6 +27,18 @@ ALWAYS_INLINE vi32 round_saturating(vf32 value) {
     return round_to_i32(clamp_f32(value, splat_f32(-0x1p20F), splat_f32(0x1p20F)));
 }
 
+#if !defined(HAS_ROUNDING_SHIFT)
+#if defined(HAS_LONG_RESCALE)
+NEVER_INLINE
+#else
+ALWAYS_INLINE
+#endif
+vi32 rescale_fixed(vi32 sums, const vi32 word[ISN_REQUANT_WORDS]) {
+    const vi32 bounded = min_i32(max_i32(sums, ~word[3]), word[3]);
+    return shift_right_away(multiply_q31((vi32)((vu32)bounded << (vu32)word[1]), word[0]), word[2]);
+}
+#endif
+
 ALWAYS_INLINE vi32 rescale(vi32 sums, const requant_block *block, isn_requant_form form) {
     const vi32 *word = block->word;
 #if HAS_SPLIT_REQUANT
@@ -48,8 +60,7 @@ ALWAYS_INLINE vi32 rescale(vi32 sums, const requant_block *block, isn_requant_fo
         product += (product & -word[2]) >> 31;
     return shift_right_rounding(product, word[2]);
 #else
-    const vi32 bounded = min_i32(max_i32(sums, ~word[3]), word[3]);
-    return shift_right_away(multiply_q31((vi32)((vu32)bounded << (vu32)word[1]), word[0]), word[2]);
+    return rescale_fixed(sums, word);
 #endif
 }
 

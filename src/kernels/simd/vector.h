@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define VECTOR_BYTES ((size_t)4 * LANES)
-#define NEVER_INLINE static __attribute__((noinline))
+#define NEVER_INLINE static __attribute__((noinline, unused))
 /* For functions whose arguments must become constants, so that their loops unroll into registers. A
  * sanitizer would take minutes over that much code, and checks the same accesses without it. */
 #if defined(ISN_SANITIZED)

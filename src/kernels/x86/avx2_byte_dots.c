@@ -12,6 +12,8 @@ ALWAYS_INLINE vi32 dot(vi32 sums, vi32 inputs, vi32 weights) {
     return sums;
 }
 
+#include "kernels/x86/avx2_shared.h"
+
 #include "kernels/simd/conv_q8.h"
 #include "kernels/tier.h"
 

@@ -27,6 +27,8 @@ ALWAYS_INLINE vi32 dot(vi32 sums, vi32 inputs, vi32 weights) {
     return sums;
 }
 
+#include "kernels/x86/avx2_shared.h"
+
 #include "kernels/simd/dot_kernels.h"
 
 const isn_dot_kernels isn_avx2_dots = {DOT_KERNELS, .spilling = &isn_avx2_byte_dots};
