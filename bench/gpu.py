@@ -139,7 +139,8 @@ def run_isonn(tool: Path, work: Path, case: Case, runs: int) -> dict[str, Any]:
 
 def run_on_cpu(isonn: str, work: Path, case: Case) -> Any:
     np.save(work / "x.npy", pictures(case.batch).numpy())
-    command = [isonn, "run", case.model(work), work / "x.npy", "--output-dir", work / "cpu"]
+    options = ["--output-dir", str(work / "cpu")]
+    command = [isonn, "run", str(case.model(work)), str(work / "x.npy"), *options]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return np.load(work / "cpu" / "output_0.npy").ravel()
 

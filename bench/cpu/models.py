@@ -79,7 +79,7 @@ def to_mnn(source: Path, target: Path) -> None:
     # The `mnnconvert` command also sends a usage report, so this calls the converter beneath it.
     script = "import sys, _tools; _tools.mnnconvert(sys.argv)"
     kind = source.suffix[1:].upper()
-    command = [
+    command: list[str | Path] = [
         sys.executable,
         "-c",
         script,
@@ -116,7 +116,7 @@ def onnx_to_ncnn(source: Path, target: Path) -> None:
     work = target.parent / "pnnx"
     work.mkdir(exist_ok=True)
     shutil.copy(source, work / "model.onnx")
-    command = [Path(package.origin).with_name("pnnx"), "model.onnx", "fp16=0"]
+    command = [str(Path(package.origin).with_name("pnnx")), "model.onnx", "fp16=0"]
     subprocess.run(command, cwd=work, check=True, capture_output=True)
     target.write_text(with_paddings((work / "model.ncnn.param").read_text(), source))
     (work / "model.ncnn.bin").rename(target.with_suffix(".bin"))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -87,8 +88,9 @@ class Ports:
         self.output_names = _names(self.outputs, output_names)
         self.input_indices = {port.name: index for index, port in enumerate(self.inputs)}
         self.input_indices.update((name, index) for index, name in enumerate(self.input_names))
-        distinct = set(self.input_names)
-        self._name_set = distinct if len(distinct) == len(self.inputs) else None
+        can_be_named = 0 < len(set(self.input_names)) == len(self.inputs)
+        self._named_count = len(self.inputs) if can_be_named else None
+        self._pick: Callable[[Any], Any] = operator.itemgetter(*self.input_names or [""])
 
     def place(self, index: int) -> str:
         return f'{self.model_name}: input {index} ("{self.input_names[index]}")'
@@ -112,8 +114,12 @@ class Ports:
 
     def order(self, named: Mapping[str, object]) -> tuple[object, ...]:
         """As arrange(), for values that are all named, and quick if nothing is amiss."""
-        if type(named) is dict and named.keys() == self._name_set:
-            return tuple(map(named.__getitem__, self.input_names))
+        if type(named) is dict and len(named) == self._named_count:
+            try:
+                values = self._pick(named)
+                return (values,) if len(named) == 1 else values
+            except KeyError:
+                pass
         if not isinstance(named, Mapping):
             raise self._refusal(f"the inputs must be a dictionary, not {type(named).__name__}")
         return self.arrange((), named)

@@ -128,16 +128,13 @@ class InferenceSession:
         model = self._model
         if not output_names:
             return list(model._run(model._ports.order(input_feed)))
-        if isinstance(output_names, str):
-            raise ArgumentTypeError(f"output_names is a list or None, not {output_names!r}")
-        try:
-            wanted = tuple(map(self._output_at.__getitem__, output_names))
-        except KeyError as error:
-            raise ArgumentError(
-                f'{model._ports.model_name}: there is no output "{error.args[0]}";'
-                f" the model gives {[*self._output_at]}"
-            ) from None
-        return list(map(model._run(model._ports.order(input_feed)).__getitem__, wanted))
+        for name in output_names:
+            if name not in self._output_at:
+                raise self._no_output(output_names, name)
+        outputs, wanted = model._run(model._ports.order(input_feed)), []
+        for name in output_names:
+            wanted.append(outputs[self._output_at[name]])
+        return wanted
 
     def get_inputs(self) -> list[NodeArg]:
         return list(map(_node_arg, self._model.inputs))
@@ -161,3 +158,11 @@ class InferenceSession:
 
     def get_session_options(self) -> SessionOptions:
         return self._options
+
+    def _no_output(self, names: Sequence[str], name: str) -> ArgumentError:
+        if isinstance(names, str):
+            return ArgumentTypeError(f"output_names is a list or None, not {names!r}")
+        return ArgumentError(
+            f'{self._model._ports.model_name}: there is no output "{name}";'
+            f" the model gives {[*self._output_at]}"
+        )
