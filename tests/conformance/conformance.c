@@ -1,8 +1,7 @@
 /* Runs seeded random layers on any back end or plug-in, and compares them with the reference:
  * integers bit for bit, in every rounding mode, and floats within their tolerance.
  *
- *   conformance [--backend NAME] [--device DEVICE] [--plugin FILE] [--float16] [--seeds N]
- * [KIND...]
+ *   conformance [--backend NAME] [--device NAME] [--plugin FILE] [--float16] [--seeds N] [KIND...]
  *
  * A node that the back end declines runs on the CPU, so the report says how many layers it took. */
 #include "conformance/kinds.h"
@@ -149,10 +148,12 @@ int main(int count, char **arguments) {
     static struct CMUnitTest tests[MOST_KINDS];
     size_t used = 0;
     for (size_t i = 0; i < ISN_COUNT_OF(tables); i++)
-        for (const test_layer_kind *kind = tables[i]; kind->name && used < MOST_KINDS; kind++)
+        for (const test_layer_kind *kind = tables[i]; kind->name; kind++) {
+            assert_true(used < MOST_KINDS);
             if (is_wanted(kind->name, arguments + optind, count - optind))
                 tests[used++] =
                     (struct CMUnitTest){kind->name, check_kind, .initial_state = (void *)kind};
+        }
     if (used < (size_t)(count - optind)) {
         (void)fputs("conformance: one of those is not a kind of layer\n", stderr);
         return 2;

@@ -98,6 +98,17 @@ static void build_ending(test_layer *layer) {
         emit_residual(layer, y);
 }
 
+/* An integer network with float32 at its ends. Its integers stay exact when float16 is allowed. */
+static void build_real_ends(test_layer *layer) {
+    layer->type = ISONN_FLOAT32;
+    isn_tensor *x = picture(layer, 6, 16);
+    layer->type = ISONN_INT8;
+    x = emit_conv(layer, emit_plain(layer, ISN_OP_QUANTIZE, x, NULL), 1, 1, 16);
+    emit_plain(layer, ISN_OP_ABS, x, NULL);
+    x = isn_emit(layer->graph, ISN_OP_DEQUANTIZE, NULL, &x, 1, NULL);
+    isn_emit(layer->graph, ISN_OP_LOGISTIC, NULL, &x, 1, NULL);
+}
+
 /* Two binary nodes whose other inputs broadcast, and perhaps an activation. */
 static void build_chain(test_layer *layer) {
     static const isn_op ops[] = {ISN_OP_ADD, ISN_OP_SUB, ISN_OP_MUL, ISN_OP_MAXIMUM};
@@ -158,6 +169,7 @@ const test_layer_kind fused_layer_kinds[] = {
     {"separable", build_separable},
     {"bottleneck", build_bottleneck},
     {"ending", build_ending},
+    {"real_ends", build_real_ends},
     {"chain", build_chain},
     {"branches", build_branches},
     {"planes", build_planes},

@@ -29,7 +29,7 @@ static isn_tensor *symmetric_tensor(test_layer *layer, isonn_type type, float sc
     return tensor;
 }
 
-static void build_int16(test_layer *layer) {
+static void build_int16_conv(test_layer *layer) {
     isn_graph *graph = layer->graph;
     const int32_t channels = layer_channels(layer, 24);
     const int32_t groups = layer_one_in(layer, 2) ? channels : 1;
@@ -201,7 +201,7 @@ static void build_batched_gather(test_layer *layer) {
 }
 
 const test_layer_kind rare_layer_kinds[] = {
-    {"int16", build_int16},
+    {"int16_conv", build_int16_conv},
     {"rescaling_pool", build_rescaling_pool},
     {"arg", build_arg},
     {"choice", build_choice},

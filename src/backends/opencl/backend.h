@@ -32,6 +32,7 @@ typedef struct isn_cl_backend {
     /* By tensor id, and all zeros between partitions. */
     struct isn_cl_tensor_state *tensor_states;
     size_t tensor_capacity;
+    bool narrows; /* the partition being lowered stores float32 as halves */
 } isn_cl_backend;
 
 isn_device_access isn_cl_access_to(isn_cl_backend *backend);

@@ -106,12 +106,13 @@ isn_cl_value *isn_cl_upload(isn_cl_lowering *lowering, const void *data, size_t 
 }
 
 isn_cl_value *isn_cl_upload_tensor(isn_cl_lowering *lowering, const isn_tensor *tensor) {
-    const isn_cl_recipe recipe = {.tensor = tensor};
+    const size_t element_bytes = isn_cl_element_bytes(lowering->backend, tensor->type);
+    const isn_cl_recipe recipe = {tensor, &element_bytes, sizeof element_bytes};
     isn_cl_constant *constant = isn_cl_find_constant(lowering, &recipe);
     if (constant)
         return &constant->value;
     const size_t count = isn_tensor_elements(tensor);
-    isn_bytes data = {tensor->data, count * isn_cl_element_bytes(lowering->backend, tensor->type)};
+    isn_bytes data = {tensor->data, count * element_bytes};
     uint16_t *halves = NULL;
     if (data.size != isn_tensor_bytes(tensor)) {
         data.data = halves = isn_cl_allocate(lowering, count, sizeof *halves);

@@ -31,7 +31,7 @@ void isn_cl_release(isn_cl_lowering *lowering, void *memory) {
 
 int isn_cl_format(const isn_cl_backend *backend, isonn_type type) {
     switch (type) {
-    case ISONN_FLOAT32: return backend->options.allow_float16 ? ISN_CL_HALF : ISN_CL_FLOAT;
+    case ISONN_FLOAT32: return backend->narrows ? ISN_CL_HALF : ISN_CL_FLOAT;
     case ISONN_FLOAT16: return ISN_CL_HALF;
     case ISONN_INT8:
     case ISONN_UINT8: return ISN_CL_BYTE;
@@ -44,7 +44,7 @@ int isn_cl_format(const isn_cl_backend *backend, isonn_type type) {
 }
 
 static bool is_narrowed(const isn_cl_backend *backend, isonn_type type) {
-    return type == ISONN_FLOAT32 && backend->options.allow_float16;
+    return type == ISONN_FLOAT32 && backend->narrows;
 }
 
 size_t isn_cl_element_bytes(const isn_cl_backend *backend, isonn_type type) {
@@ -255,10 +255,28 @@ static void lower_node(isn_cl_lowering *lowering, const isn_node *node) {
         isn_fail_at_node(lowering->status, node);
 }
 
+/* Halves would only cost an integer network its exact bits, and conversions alone their range. */
+static bool gains_from_halves(const isn_partition *partition) {
+    bool has_real_work = false;
+    bool has_integer_layer = false;
+    for (size_t i = 0; i < partition->node_count; i++) {
+        const isn_node *node = partition->nodes[i];
+        const bool is_real =
+            isn_type_is_float(node->inputs[0]->type) && isn_type_is_float(node->outputs[0]->type);
+        const bool is_layer = isn_cl_is_layer(node);
+        if (is_real && is_layer)
+            return true;
+        has_real_work |= is_real && !(node->def->flags & ISN_OP_IS_VIEW);
+        has_integer_layer |= is_layer;
+    }
+    return has_real_work && !has_integer_layer;
+}
+
 isonn_status isn_cl_lower_partition(isn_cl_backend *backend, const isn_partition *partition,
                                     isn_region *region, isn_cl_plan *plan) {
     ISN_TRY(reserve_states(backend, partition->graph->tensor_count));
     isn_cl_lowering lowering = {backend, partition, region, plan};
+    backend->narrows = backend->options.allow_float16 && gains_from_halves(partition);
     for (size_t i = 0; i < partition->node_count; i++)
         for (size_t j = 0; j < partition->nodes[i]->output_count; j++)
             isn_cl_state(&lowering, partition->nodes[i]->outputs[j])->is_pending = true;
@@ -266,5 +284,6 @@ isonn_status isn_cl_lower_partition(isn_cl_backend *backend, const isn_partition
         lower_node(&lowering, partition->nodes[i]);
     for (size_t i = 0; i < partition->node_count; i++)
         clear_states(&lowering, partition->nodes[i]);
+    backend->narrows = false;
     return lowering.status;
 }

@@ -38,6 +38,9 @@ typedef struct isn_cl_operator {
 /* The row that takes the node, or NULL. */
 const isn_cl_operator *isn_cl_operator_for(const isn_cl_backend *backend, const isn_node *node);
 
+/* Whether the node is a convolution or a matrix product. */
+bool isn_cl_is_layer(const isn_node *node);
+
 /* Fills the plan, but for its arena and its choices of variants. */
 isonn_status isn_cl_lower_partition(isn_cl_backend *backend, const isn_partition *partition,
                                     isn_region *region, isn_cl_plan *plan);
@@ -53,7 +56,7 @@ void isn_cl_release(isn_cl_lowering *lowering, void *memory);
 
 #define ISN_CL_NO_FORMAT (-1)
 
-/* How a type is stored on the device. With float16 allowed, float32 is stored as halves. */
+/* How a type is stored on the device. Float32 is halves if the back end `narrows`. */
 int isn_cl_format(const isn_cl_backend *backend, isonn_type type);
 size_t isn_cl_element_bytes(const isn_cl_backend *backend, isonn_type type);
 

@@ -50,6 +50,10 @@ static const isn_cl_operator *family_of(const isn_node *node) {
     return node->input_count == 1 ? &isn_cl_unary : &isn_cl_binary;
 }
 
+bool isn_cl_is_layer(const isn_node *node) {
+    return family_of(node) == &isn_cl_conv || family_of(node) == &isn_cl_matmul;
+}
+
 static bool fits(const isn_tensor *tensor) {
     const size_t elements = isn_tensor_elements(tensor);
     return elements > 0 && elements <= ISN_CL_MAX_ELEMENTS;
