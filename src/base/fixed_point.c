@@ -1,7 +1,5 @@
 #include "base/fixed_point.h"
 
-#include "base/checked.h"
-
 /* In Q0.31. */
 enum {
     ONE_EIGHTH = 1 << 28,
@@ -27,23 +25,24 @@ int32_t isn_exp_negative(int32_t x, int integer_bits) {
     /* e^-1/4, e^-1/2, ... e^-16 */
     static const int32_t factors[] = {1672461947, 1302514674, 790015084, 290630308,
                                       39332535,   720401,     242};
+    const size_t count = sizeof factors / sizeof *factors;
     if (x >= 0)
         return INT32_MAX;
     const int quarter_bit = 29 - integer_bits;
     const int32_t quarter = 1 << quarter_bit;
     const int32_t remainder = (x & (quarter - 1)) - quarter;
     const int64_t quarters = ((int64_t)remainder - x) >> quarter_bit;
-    if (quarters >> ISN_COUNT_OF(factors))
+    if (quarters >> count)
         return 0;
     int32_t result = exp_near_zero(isn_shift_left_saturating(remainder, integer_bits));
-    for (size_t bit = 0; bit < ISN_COUNT_OF(factors); bit++)
+    for (size_t bit = 0; bit < count; bit++)
         if (quarters >> bit & 1)
             result = isn_multiply_q31(result, factors[bit]);
     return result;
 }
 
 static int headroom(int32_t positive) {
-    return __builtin_clz((uint32_t)positive) - 1;
+    return isn_leading_zeros((uint32_t)positive) - 33;
 }
 
 /* ln(r * 2^(1/4)) in Q6.25, for r near 2^(-1/4) in Q0.31: a quotient of two polynomials. */
@@ -78,8 +77,9 @@ int32_t isn_log_q12(int32_t x) {
     const int32_t odd = isn_shift_left_saturating(
         isn_multiply_q31(isn_shift_left_saturating(x, odd_shift), SQRT_HALF), 1);
     const int32_t even = isn_shift_left_saturating(x, even_shift);
-    const int32_t power = ISN_MAX((INTEGER_BITS - 1 - odd_shift) * ONE + ONE / 4,
-                                  (INTEGER_BITS - even_shift) * ONE - ONE / 4);
+    const int32_t odd_power = (INTEGER_BITS - 1 - odd_shift) * ONE + ONE / 4;
+    const int32_t even_power = (INTEGER_BITS - even_shift) * ONE - ONE / 4;
+    const int32_t power = odd_power > even_power ? odd_power : even_power;
     return isn_shift_left_saturating(
-        isn_multiply_q31(power, LOG_TWO) + log_near_one(ISN_MIN(odd, even)), 1);
+        isn_multiply_q31(power, LOG_TWO) + log_near_one(odd < even ? odd : even), 1);
 }

@@ -7,7 +7,7 @@
 
 /* 1 / value, for a value above 0, is the result / 2^(31 + *shift). */
 static inline int32_t isn_reciprocal_wide(uint64_t value, int *shift) {
-    const int zeros = __builtin_clzll(value);
+    const int zeros = isn_leading_zeros(value);
     *shift = 63 - zeros;
     return isn_reciprocal((int32_t)(value << zeros >> 33)).multiplier;
 }

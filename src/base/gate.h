@@ -11,9 +11,9 @@ static inline int16_t isn_gate_saturate(int64_t value) {
     return (int16_t)(value < INT16_MIN ? INT16_MIN : value > INT16_MAX ? INT16_MAX : value);
 }
 
-/* a * b / 2^15, ties upward. */
+/* a * b / 2^15, ties upward. No caller has -1 twice, so it fits 16 bits. */
 static inline int32_t isn_gate_multiply(int32_t a, int32_t b) {
-    return isn_gate_saturate((a * b + (1 << 14)) >> 15);
+    return (a * b + (1 << 14)) >> 15;
 }
 
 /* e^x for x in [-1/4, 0) in Q0.15: four terms of the series about -1/8. */

@@ -9,10 +9,22 @@ static inline int32_t isn_shift_left_saturating(int32_t value, int shift) {
     return isn_saturate_i32(value * (INT64_C(1) << shift));
 }
 
+/* For a value above 0. */
+static inline int isn_leading_zeros(uint64_t value) {
+#if defined(__GNUC__)
+    return __builtin_clzll(value);
+#else
+    int zeros = 0;
+    for (; !(value >> 63); value <<= 1)
+        zeros++;
+    return zeros;
+#endif
+}
+
 /* 1 / value, for a positive value. The exponent is not positive. */
 static inline isn_rescale isn_reciprocal(int32_t value) {
     const int32_t one = 1 << 29, intercept = 1515870810, slope = -1010580540; /* 48/17, -32/17 */
-    const int zeros = __builtin_clz((uint32_t)value);
+    const int zeros = isn_leading_zeros((uint32_t)value) - 32;
     const int32_t half = (int32_t)((uint32_t)value << (zeros - 1)); /* Q0.31, from 1/2 to 1 */
     int32_t x = intercept + isn_multiply_q31(half, slope);          /* Q2.29 */
     for (int step = 0; step < 3; step++)

@@ -5,7 +5,7 @@ file(GLOB pasted CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      ${PROJECT_SOURCE_DIR}/src/kernels/micro/*.h ${PROJECT_SOURCE_DIR}/src/kernels/cortex_m/*.h
      ${PROJECT_SOURCE_DIR}/src/kernels/audio/*.h)
 list(APPEND pasted include/isonn/types.h src/kernels/kernel.h)
-foreach(file activation.c activation.h checked.h dynamic_range.h fixed_point.c fixed_point.h gate.h
+foreach(file activation.c activation.h dynamic_range.h fixed_point.c fixed_point.h gate.h
              reciprocal.h rescale.h)
   list(APPEND pasted src/base/${file})
 endforeach()

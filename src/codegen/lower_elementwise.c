@@ -3,9 +3,13 @@
 #include "ir/ops/binary.h"
 #include "ir/ops/unary.h"
 
+#include <stdio.h>
+
 #define REAL_COST 40
 #define INTEGER_COST 120
+#define QUICK_COST 40
 #define SELECT_COST 20
+#define MOST_QUICK_EXPONENT 14 /* an int16 can be shifted left so far */
 
 /* What does an operator: the endings of the names of its functions in kernels/micro. */
 typedef struct functions {
@@ -118,7 +122,21 @@ void isn_add_real_binary(isn_unit *unit, isn_micro_walk walk, const char *functi
     begin_real(unit, function, false, (isn_clamp)ISN_NO_CLAMP, y);
     set_real_input(unit, "a", y, false);
     set_real_input(unit, "b", y, false);
-    isn_add_walk(unit, walk, "isn_mixed_line", REAL_COST);
+    isn_add_walk(unit, walk, "isn_real_line", REAL_COST);
+}
+
+/* The line of kernels/micro/mixed.h that runs the node. */
+static const char *real_line(const isn_node *node, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (node->inputs[i]->type != ISONN_FLOAT32)
+            return "isn_mixed_line";
+    const isonn_type type = node->outputs[0]->type;
+    if (type != ISONN_FLOAT32)
+        return node->op == ISN_OP_QUANTIZE && isn_type_is_8bit(type) ? "isn_quantize_line"
+                                                                     : "isn_mixed_line";
+    return node->op == ISN_OP_ADD   ? "isn_real_add_line"
+           : node->op == ISN_OP_MUL ? "isn_real_mul_line"
+                                    : "isn_real_line";
 }
 
 static void end_real(isn_unit *unit, size_t count) {
@@ -126,7 +144,7 @@ static void end_real(isn_unit *unit, size_t count) {
     isn_set(unit, "is_unary", count == 1);
     for (size_t i = 0; i < count; i++)
         set_real_input(unit, i ? "b" : "a", node->inputs[i], node->op != ISN_OP_CAST);
-    isn_add_walk(unit, isn_walk_of_node(unit, count), "isn_mixed_line", REAL_COST);
+    isn_add_walk(unit, isn_walk_of_node(unit, count), real_line(node, count), REAL_COST);
 }
 
 static isonn_status add_real(isn_unit *unit, size_t count, isn_clamp clamp) {
@@ -144,26 +162,43 @@ static isonn_status add_real(isn_unit *unit, size_t count, isn_clamp clamp) {
 
 /* ---- In integers ---- */
 
-/* The line of kernels/micro/integer.h that runs the node. */
-static const char *integer_line(const isn_node *node) {
-    bool is_int8 = node->input_count == 2 && node->rounding == ISONN_ROUND_DOUBLE;
-    for (size_t i = 0; is_int8 && i <= 2; i++) {
-        const isn_tensor *tensor = i < 2 ? node->inputs[i] : node->outputs[0];
-        is_int8 = tensor->type == ISONN_INT8 && isn_tensor_is_quantized(tensor);
+/* Whether a node has the types and rounding of a line in kernels/micro/quick_lines.h. */
+static bool is_narrow(const isn_node *node, size_t count) {
+    for (size_t i = 0; i <= count; i++) {
+        const isn_tensor *tensor = i < count ? node->inputs[i] : node->outputs[0];
+        if (!isn_tensor_is_quantized(tensor) ||
+            (!isn_type_is_8bit(tensor->type) &&
+             (tensor->type != ISONN_INT16 || isn_tensor_zero_point(tensor, 0) != 0)))
+            return false;
     }
-    if (is_int8 && node->op == ISN_OP_MUL && isn_mul_rescale_of(node).exponent <= 0)
-        return "isn_mul8_line";
-    if (is_int8 && (node->op == ISN_OP_ADD || node->op == ISN_OP_SUB)) {
-        const isn_add_rescales rescales = isn_add_rescales_of(node);
-        if (rescales.a.exponent <= 0 && rescales.b.exponent <= 0 && rescales.y.exponent <= 0)
-            return "isn_add8_line";
-    }
-    return "isn_integer_line";
+    return node->rounding == ISONN_ROUND_DOUBLE;
+}
+
+/* Each returns the kind of quick line that runs the node, or NULL. */
+static const char *quick_binary(const isn_node *node) {
+    const isonn_type type = node->outputs[0]->type;
+    if (!is_narrow(node, 2) || node->inputs[0]->type != type || node->inputs[1]->type != type)
+        return NULL;
+    if (node->op == ISN_OP_MUL)
+        return isn_mul_rescale_of(node).exponent <= 0 ? "mul" : NULL;
+    if (node->op != ISN_OP_ADD && node->op != ISN_OP_SUB)
+        return NULL;
+    const isn_add_rescales rescales = isn_add_rescales_of(node);
+    return rescales.a.exponent <= 0 && rescales.b.exponent <= 0 && rescales.y.exponent <= 0 ? "add"
+                                                                                            : NULL;
+}
+
+static const char *quick_bend(const isn_node *node, int32_t exponent) {
+    const isonn_type from = node->inputs[0]->type, to = node->outputs[0]->type;
+    const bool has_line =
+        from != ISONN_UINT8 && to != ISONN_UINT8 && (from == ISONN_INT16 || to == ISONN_INT16);
+    return is_narrow(node, 1) && has_line && exponent <= MOST_QUICK_EXPONENT ? "bend" : NULL;
 }
 
 /* With `counts_steps`, the function takes and gives steps from the zero points. */
 static void begin_integer(isn_unit *unit, const char *source, const char *family, const char *name,
-                          size_t count, bool counts_steps, const isn_int_range *range) {
+                          size_t count, bool counts_steps, const isn_int_range *range,
+                          const char *quick) {
     const isn_node *node = unit->node;
     isn_tensor y = *node->outputs[0];
     y.quant.count = counts_steps ? y.quant.count : 0;
@@ -176,7 +211,13 @@ static void begin_integer(isn_unit *unit, const char *source, const char *family
             isn_set(unit, i ? "b.zero" : "a.zero", isn_tensor_zero_point(node->inputs[i], 0));
     }
     isn_set_storage(unit, "y", &y, range);
-    isn_add_walk(unit, isn_walk_of_node(unit, count), integer_line(node), INTEGER_COST);
+    isn_token line = {"isn_integer_line"};
+    if (quick) {
+        isn_unit_needs(unit, "kernels/micro/quick_lines.h");
+        snprintf(line.text, sizeof line.text, "isn_%s_%s_to_%s", quick,
+                 isn_type_name(node->inputs[0]->type), isn_type_name(y.type));
+    }
+    isn_add_walk(unit, isn_walk_of_node(unit, count), line.text, quick ? QUICK_COST : INTEGER_COST);
 }
 
 static void set_rescale(isn_unit *unit, const char *name, isn_rescale rescale) {
@@ -194,7 +235,8 @@ static isonn_status add_plain(isn_unit *unit, size_t count, isn_clamp clamp) {
     if (!name || (clamps && count > 1 && node->outputs[0]->type != ISONN_INT32))
         return refuse(node);
     const isn_int_range range = isn_clamp_quantized(clamp, node->outputs[0], ISONN_ROUND_DOUBLE);
-    begin_integer(unit, "integer", "plain_", name, count, false, clamps ? &range : &any_value);
+    begin_integer(unit, "integer", "plain_", name, count, false, clamps ? &range : &any_value,
+                  NULL);
     isn_set(unit, "sign", node->op == ISN_OP_SUB ? -1 : 1);
     isn_set(unit, "divides", node->op >= ISN_OP_DIV && node->op <= ISN_OP_FLOOR_MOD);
     if (found.outcomes)
@@ -203,7 +245,7 @@ static isonn_status add_plain(isn_unit *unit, size_t count, isn_clamp clamp) {
 }
 
 static void add_interpolated(isn_unit *unit, const void *knots) {
-    begin_integer(unit, "curves", "", "interpolated", 1, false, NULL);
+    begin_integer(unit, "curves", "", "interpolated", 1, false, NULL, NULL);
     isn_set_array(unit, "more", ISONN_INT16, knots, ISN_INTERPOLATED_KNOTS);
 }
 
@@ -216,14 +258,17 @@ static isonn_status add_quantized_unary(isn_unit *unit, isn_clamp clamp) {
         add_interpolated(unit, function->knots);
     } else if (function->form == ISN_UNARY_TWO_SLOPES) {
         const isn_two_slopes *slopes = &function->slopes;
-        begin_integer(unit, "integer", "", "two_slopes", 1, true, &slopes->range);
+        begin_integer(unit, "integer", "", "two_slopes", 1, true, &slopes->range,
+                      quick_bend(unit->node, ISN_MAX(slopes->below.rescale.exponent,
+                                                     slopes->above.rescale.exponent)));
         set_rescale(unit, "a.factor", slopes->below.rescale);
         set_rescale(unit, "factor", slopes->above.rescale);
         isn_set(unit, "sign", slopes->below.sign);
         isn_set(unit, "outcomes", slopes->above.sign);
     } else if (function->form == ISN_UNARY_LOGISTIC || function->form == ISN_UNARY_TANH) {
         begin_integer(unit, "curves", "",
-                      function->form == ISN_UNARY_TANH ? "tanh16" : "logistic16", 1, false, NULL);
+                      function->form == ISN_UNARY_TANH ? "tanh16" : "logistic16", 1, false, NULL,
+                      NULL);
         isn_unit_needs(unit, "base/activation.c");
         isn_set(unit, "a.factor.multiplier", function->sigmoid.multiplier);
         isn_set(unit, "a.factor.exponent", function->sigmoid.shift);
@@ -289,7 +334,7 @@ static void add_quantized_binary(isn_unit *unit, isn_clamp clamp) {
     const functions found = functions_of(op);
     const isn_int_range range = isn_clamp_quantized(clamp, node->outputs[0], node->rounding);
     begin_integer(unit, op == ISN_OP_DIV ? "curves" : "integer", "quantized_", found.quantized, 2,
-                  true, &range);
+                  true, &range, quick_binary(node));
     isn_set(unit, "sign", op == ISN_OP_ADD ? 1 : -1);
     if (found.outcomes)
         isn_set_text(unit, "outcomes", "%s", found.outcomes);
@@ -347,7 +392,7 @@ static isonn_status add_cast(isn_unit *unit) {
     const isn_node *node = unit->node;
     const isn_tensor *x = node->inputs[0], *y = node->outputs[0];
     if (x->type != ISONN_FLOAT32 && y->type != ISONN_FLOAT32) {
-        begin_integer(unit, "integer", "plain_", "same", 1, false, &any_value);
+        begin_integer(unit, "integer", "plain_", "same", 1, false, &any_value, NULL);
         return ISONN_OK;
     }
     if (y->type == ISONN_INT64)
@@ -379,7 +424,12 @@ isonn_status isn_lower_convert(isn_unit *unit) {
         end_real(unit, 1);
         return ISONN_OK;
     }
-    begin_integer(unit, "integer", "", "requantized", 1, true, NULL);
-    isn_set_factor(unit, "a.factor", requantizing_factor(node, 0));
+    const isn_micro_factor factor = requantizing_factor(node, 0);
+    begin_integer(unit, "integer", "", "two_slopes", 1, true, NULL,
+                  factor.rounding == ISONN_ROUND_DOUBLE ? quick_bend(node, factor.exponent) : NULL);
+    isn_set_factor(unit, "a.factor", factor);
+    isn_set_factor(unit, "factor", factor);
+    isn_set(unit, "sign", 1);
+    isn_set(unit, "outcomes", 1);
     return ISONN_OK;
 }

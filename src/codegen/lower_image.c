@@ -6,7 +6,7 @@
 #define POOL_TAP_COST 5
 #define QUICK_TAP_COST 2
 #define POOL_OUTPUT_COST 60
-#define BLEND_COST 150
+#define BLEND_COST 40
 #define TAP_BYTES 16
 
 static bool is_plain_int8(const isn_node *node) {

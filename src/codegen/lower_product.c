@@ -4,6 +4,7 @@
 #include "ir/ops/matmul.h"
 
 #define RANGE_BYTES 16 /* as in kernels/micro/conv_dynamic.h */
+#define DEEPEST_DYNAMIC (INT32_MAX / (UINT8_MAX * -INT8_MIN))
 #define FACTOR_BYTES 8
 #define PRODUCT_COST 4
 
@@ -82,7 +83,9 @@ static void begin_integer(isn_unit *unit, const isn_product *p) {
     const bool is_wide = isn_weighted_is_wide(unit->node);
     const bool is_scaled = isn_tensor_is_quantized(p->y);
     const bool is_per_channel = is_scaled && weights->quant.count > 1;
-    isn_begin_layer(unit, "conv_integer", "isn_conv_integer", "isn_conv_integer_params");
+    const bool is_int8 = p->x->type == ISONN_INT8 && type == ISONN_INT8 && p->y->type == ISONN_INT8;
+    isn_begin_layer(unit, "conv_integer", is_int8 ? "isn_conv_int8" : "isn_conv_integer",
+                    "isn_conv_integer_params");
     set_filter(unit, p);
     isn_set_text(unit, "input_type", "%s", isn_element_name(p->x->type));
     isn_set(unit, "input_zero", isn_tensor_zero_point(p->x, 0));
@@ -141,6 +144,8 @@ static isonn_status add_dynamic(isn_unit *unit, const isn_product *p) {
                               isn_type_bits(p->weights->type) <= 8 &&
                               p->weights->type != ISONN_UINT8,
                           "dynamic-range weights must be symmetric int8 constants");
+    ISN_REQUIRE_SUPPORTED(isn_product_depth(p) <= DEEPEST_DYNAMIC,
+                          "its filter is too deep for 32-bit sums");
     const size_t count =
         (size_t)plane->height.input * (size_t)plane->width.input * plane->input_channels;
     const size_t entry_bytes = RANGE_BYTES + isn_round_up(count, ISN_MICRO_ALIGNMENT);
@@ -196,6 +201,10 @@ static isonn_status add_product(isn_unit *unit, const isn_product *p) {
     ISN_REQUIRE_SUPPORTED(!p->bias || p->bias->data, "its bias must be a constant");
     if (isn_product_is_tiled(unit->node, p)) {
         isn_add_tiled_product(unit, p);
+        return ISONN_OK;
+    }
+    if (isn_product_has_phases(unit->node, p)) {
+        isn_add_phases(unit, p);
         return ISONN_OK;
     }
     if (is_dynamic(p))

@@ -41,6 +41,10 @@ static inline size_t isn_product_scale_index(const isn_product *product, size_t 
 bool isn_product_is_tiled(const isn_node *node, const isn_product *product);
 void isn_add_tiled_product(isn_unit *unit, const isn_product *product);
 
+/* The same two for a transposed convolution, which becomes several tiled layers. */
+bool isn_product_has_phases(const isn_node *node, const isn_product *product);
+void isn_add_phases(isn_unit *unit, const isn_product *product);
+
 /* Rearranges [channels][depth] weights for the target's isn_row_sums(). NULL if memory ran out. */
 const int8_t *isn_pack_rows(isn_unit *unit, const int8_t *rows, size_t channels, size_t depth);
 

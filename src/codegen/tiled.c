@@ -101,7 +101,7 @@ bool isn_product_is_tiled(const isn_node *node, const isn_product *product) {
         return isn_type_is_8bit(product->x->type);
     bool is_tiled = product->y->type == ISONN_INT16 && isn_tensor_is_quantized(product->y) &&
                     product->weights->type != ISONN_UINT8 &&
-                    isn_tensor_zero_point(product->x, 0) == 0 && !dense_rows(product);
+                    isn_tensor_zero_point(product->x, 0) == 0;
     for (size_t c = 0; is_tiled && c < product->plane.output_channels; c++)
         is_tiled = takes_int16(node, product, c);
     return is_tiled;
@@ -315,7 +315,9 @@ static void add_conv(tiled *t) {
 
 static void add_dense(tiled *t, size_t rows) {
     isn_unit *unit = t->unit;
-    isn_begin_layer(unit, "conv8", "isn_dense8", "isn_conv8_params");
+    const size_t size = isn_type_size(t->product->x->type);
+    isn_begin_layer(unit, size == 1 ? "conv8" : "conv16", size == 1 ? "isn_dense8" : "isn_dense16",
+                    "isn_conv8_params");
     isn_set(unit, "depth", (int64_t)t->depth);
     isn_set_array(unit, "weights", ISONN_INT8, isn_pack_rows(unit, t->rows, t->channels, t->depth),
                   t->channels * t->depth);
@@ -326,7 +328,7 @@ static void add_dense(tiled *t, size_t rows) {
     step.task.rows = rows;
     step.task.scratch_bytes = CHUNK * sizeof(int32_t) + (t->input_flip ? t->depth : 0);
     step.task.operands[0] = isn_by_rows(rows, t->channels * isn_type_size(t->product->y->type));
-    step.task.operands[1] = isn_by_rows(rows, t->depth);
+    step.task.operands[1] = isn_by_rows(rows, t->depth * size);
     isn_add_step(unit, step);
 }
 
@@ -398,7 +400,8 @@ void isn_add_tiled_product(isn_unit *unit, const isn_product *product) {
         add_depthwise(&t);
         return;
     }
-    fold_input_zero(&t);
+    if (product->x->type != ISONN_INT16 || !dense_rows(product))
+        fold_input_zero(&t);
     if (dense_rows(product))
         add_dense(&t, dense_rows(product));
     else

@@ -133,6 +133,20 @@ ISN_MICRO void isn_window_sums(const isn_window_steps *steps, const isn_window_p
     isn_window_products(steps, part, first, sums + count, sums);
 }
 
+ISN_INLINE int32_t isn_offset_dot(const int8_t *a, int32_t a_offset, const int8_t *b,
+                                  int32_t b_offset, int32_t depth, int32_t sum) {
+    const uint32_t a_pair = (uint16_t)a_offset * 0x10001U, b_pair = (uint16_t)b_offset * 0x10001U;
+    for (const int8_t *end = a + (depth & ~3); a != end; a += 4, b += 4) {
+        uint32_t u = isn_word(a), v = isn_word(b), even_u, even_v;
+        __asm__("sxtab16 %3, %5, %1\n sxtab16 %4, %6, %2\n"
+                "sxtab16 %1, %5, %1, ror #8\n sxtab16 %2, %6, %2, ror #8\n"
+                "smlad %0, %3, %4, %0\n smlad %0, %1, %2, %0"
+                : "+&r"(sum), "+&r"(u), "+&r"(v), "=&r"(even_u), "=&r"(even_v)
+                : "r"(a_pair), "r"(b_pair));
+    }
+    return isn_offset_dot_bytes(a, a_offset, b, b_offset, depth & 3, sum);
+}
+
 /* Sums in 64 bits. */
 ISN_MICRO int64_t isn_dot16(const int16_t *x, const int8_t *weights, int32_t depth) {
     int64_t sum = 0;

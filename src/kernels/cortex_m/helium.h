@@ -229,6 +229,24 @@ ISN_NAKED void isn_window_sums(ISN_ARGUMENT const isn_window_steps *steps,
         "pop {r4-r11, pc}\n");
 }
 
+ISN_INLINE int32_t isn_offset_dot(const int8_t *a, int32_t a_offset, const int8_t *b,
+                                  int32_t b_offset, int32_t depth, int32_t sum) {
+    register int32_t even __asm__("r4") = sum;
+    __asm__(
+        "wlstp.16 lr, %[depth], 2f\n"
+        "1: vldrb.s16 q0, [%[a]], #8\n"
+        "vadd.i16 q0, q0, %[a_offset]\n"
+        "vldrb.s16 q1, [%[b]], #8\n"
+        "vadd.i16 q1, q1, %[b_offset]\n"
+        "vmladava.s16 %[sum], q0, q1\n"
+        "letp lr, 1b\n"
+        "2:\n"
+        : [a] "+&l"(a), [b] "+&l"(b), [sum] "+&r"(even)
+        : [depth] "r"(depth), [a_offset] "r"(a_offset), [b_offset] "r"(b_offset)
+        : "lr", "q0", "q1", "memory", "cc");
+    return even;
+}
+
 ISN_MICRO int64_t isn_dot16(const int16_t *x, const int8_t *weights, int32_t depth) {
     register uint32_t low __asm__("r4") = 0;
     register uint32_t high __asm__("r5") = 0;

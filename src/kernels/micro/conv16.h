@@ -73,4 +73,20 @@ ISN_MICRO int isn_conv16(const void *params, const isn_call *call) {
     return ISN_KERNEL_OK;
 }
 
+/* As isn_dense8(). It multiplies whole values, so nothing is folded into its biases. */
+ISN_MICRO int isn_dense16(const void *params, const isn_call *call) {
+    const isn_conv8_params *p = params;
+    int32_t *sums = call->scratch;
+    for (size_t row = 0; row < call->end - call->begin; row++) {
+        const int16_t *x = (const int16_t *)call->buffers[1] + row * (size_t)p->depth;
+        int8_t *y = (int8_t *)call->buffers[0] + row * (size_t)p->output_pixel_bytes;
+        for (int32_t first = 0; first < p->scaling.channels; first += ISN_CHUNK) {
+            const int32_t count = isn_least(ISN_CHUNK, p->scaling.channels - first);
+            isn_row_sums16(x, p->weights + first * p->weight_stride, p->depth, count, sums);
+            p->scaling.finish(&p->scaling, sums, first, count, 1, y);
+        }
+    }
+    return ISN_KERNEL_OK;
+}
+
 #endif

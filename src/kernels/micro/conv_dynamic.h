@@ -4,6 +4,7 @@
 
 #include "base/dynamic_range.h"
 #include "kernels/micro/conv_real.h"
+#include "kernels/micro/target.h"
 
 typedef struct isn_measure_params {
     int32_t count, is_asymmetric;
@@ -28,15 +29,14 @@ ISN_INLINE void isn_dynamic_output(const void *params, const isn_call *call, con
     const isn_conv_real_params *p = params;
     const isn_dynamic_range *range = call->buffers[1];
     const int8_t *input = (const int8_t *)call->buffers[1] + ISN_RANGE_BYTES;
-    int64_t sum = 0;
+    const int8_t *weights = p->weights;
+    int32_t sum = 0;
     for (int32_t row = 0; row < at->rows; row++)
-        for (int32_t run = 0; run < at->runs; run++) {
-            const int8_t *x = input + (at->x + row * at->x_row + run * at->x_run);
-            const int8_t *weights = (const int8_t *)p->weights +
-                                    (at->weights + row * at->weight_row + run * at->weight_run);
-            for (int32_t k = 0; k < at->length; k++)
-                sum += (x[k] - range->zero_point) * weights[k];
-        }
+        for (int32_t run = 0; run < at->runs; run++)
+            sum += isn_offset_dot(
+                input + (at->x + row * at->x_row + run * at->x_run), -range->zero_point,
+                weights + (at->weights + row * at->weight_row + run * at->weight_run), 0,
+                at->length, 0);
     const float value = (float)sum * (range->scale * p->scales[channel]);
     ((float *)call->buffers[0])[index] =
         isn_limited(p->biases ? value + p->biases[channel] : value, p->min, p->max);

@@ -1,4 +1,4 @@
-/* Any integer convolution, one output at a time: int16 inputs, groups, transposed filters. */
+/* Any integer convolution, one output at a time: groups, or weights that are not constants. */
 #ifndef ISN_KERNELS_MICRO_CONV_INTEGER_H
 #define ISN_KERNELS_MICRO_CONV_INTEGER_H
 
@@ -25,12 +25,6 @@ ISN_INLINE int64_t isn_integer_run(const isn_conv_integer_params *p, const void 
         return isn_dot16((const int16_t *)input + x, (const int8_t *)weights + w, length);
     }
     int64_t sum = 0;
-    if (p->weight_type == ISN_I8 && p->input_type == ISN_I8) {
-        const int8_t *a = (const int8_t *)input + x, *b = (const int8_t *)weights + w;
-        for (int32_t k = 0; k < length; k++)
-            sum += (a[k] - p->input_zero) * (b[k] - zero);
-        return sum;
-    }
     for (int32_t k = 0; k < length; k++)
         sum += (int64_t)(isn_get(p->input_type, input, x + k) - p->input_zero) *
                (isn_get(p->weight_type, weights, w + k) - zero);
@@ -55,6 +49,27 @@ ISN_MICRO void isn_integer_output(const void *params, const isn_call *call, cons
 
 ISN_MICRO int isn_conv_integer(const void *params, const isn_call *call) {
     return isn_convolve(params, call, isn_integer_output);
+}
+
+/* For int8 throughout. */
+ISN_INLINE void isn_int8_output(const void *params, const isn_call *call, const isn_products *at,
+                                int32_t channel, int32_t index) {
+    const isn_conv_integer_params *p = params;
+    const int8_t *x = call->buffers[1], *weights = p->weights ? p->weights : call->buffers[2];
+    const int32_t zero = p->weight_zeros ? p->weight_zeros[channel] : 0;
+    int32_t sum = p->biases ? (int32_t)p->biases[channel] : 0;
+    for (int32_t row = 0; row < at->rows; row++)
+        for (int32_t run = 0; run < at->runs; run++)
+            sum = isn_offset_dot(x + (at->x + row * at->x_row + run * at->x_run), -p->input_zero,
+                                 weights +
+                                     (at->weights + row * at->weight_row + run * at->weight_run),
+                                 -zero, at->length, sum);
+    const int32_t steps = isn_scale32(&p->factors[channel * p->step], sum);
+    ((int8_t *)call->buffers[0])[index] = (int8_t)isn_stored(&p->y, steps);
+}
+
+ISN_MICRO int isn_conv_int8(const void *params, const isn_call *call) {
+    return isn_convolve(params, call, isn_int8_output);
 }
 
 #endif

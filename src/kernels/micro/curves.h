@@ -23,7 +23,8 @@ ISN_INTEGER_FUNCTION(isn_tanh16, isn_tanh_i16(isn_sigmoid_input_in(p), (int16_t)
 ISN_MICRO int32_t isn_quantized_div(const isn_integer_params *p, int32_t a, int32_t b) {
     const int32_t dividend = b < 0 ? -a : a;
     const isn_rescale reciprocal = isn_reciprocal(b < 0 ? -b : b);
-    const int headroom = __builtin_clrsb(dividend);
+    const int headroom =
+        isn_leading_zeros((uint32_t)(dividend < 0 ? ~dividend : dividend) * 2 + 1) - 32;
     const int32_t quotient =
         isn_multiply_q31(isn_shift_left_saturating(dividend, headroom), reciprocal.multiplier);
     const int exponent = p->factor.exponent + reciprocal.exponent - headroom;

@@ -77,10 +77,22 @@ ISN_MICRO int32_t isn_scale(const isn_factor *factor, int64_t value) {
     return isn_scale_even(value, factor->multiplier, factor->exponent);
 }
 
+/* The same, with the commonest case in line. */
+ISN_INLINE int32_t isn_scale32(const isn_factor *factor, int32_t value) {
+    return factor->rule == ISN_TWICE && factor->exponent < 0 ? isn_shrink(factor, value)
+                                                             : isn_scale(factor, value);
+}
+
 /* How results are stored. */
 typedef struct isn_storage {
     int32_t type, zero, min, max;
 } isn_storage;
+
+/* For a type of at most 16 bits. */
+ISN_INLINE int32_t isn_stored(const isn_storage *storage, int32_t steps) {
+    return isn_bound(steps, storage->min - storage->zero, storage->max - storage->zero) +
+           storage->zero;
+}
 
 ISN_MICRO void isn_store_steps(const isn_storage *storage, void *data, ptrdiff_t index,
                                int32_t steps) {

@@ -72,49 +72,18 @@ ISN_INLINE int32_t isn_outcome(int32_t a, int32_t b) {
 }
 
 /* Quantized. A slope's sign is in `sign` below zero, and in `outcomes` above it. */
-ISN_INTEGER_FUNCTION(isn_requantized, isn_scale(&p->a.factor, a))
 ISN_INTEGER_FUNCTION(isn_two_slopes, a < 0 ? isn_scale(&p->a.factor, p->sign *a)
                                            : isn_scale(&p->factor, p->outcomes *a))
 ISN_INTEGER_FUNCTION(isn_quantized_add, isn_scale(&p->factor, isn_terms(p, a, b)))
 ISN_INTEGER_FUNCTION(isn_quantized_mul, isn_scale(&p->factor, isn_product(a, b)))
 ISN_INTEGER_FUNCTION(isn_quantized_prelu,
-                     a < 0 ? isn_quantized_mul(p, a, b) : isn_requantized(p, a, b))
+                     a < 0 ? isn_quantized_mul(p, a, b) : isn_scale(&p->a.factor, a))
 ISN_INTEGER_FUNCTION(isn_quantized_squared_difference,
                      isn_scale(&p->factor, isn_product(isn_terms(p, a, b), isn_terms(p, a, b))))
 ISN_INTEGER_FUNCTION(isn_quantized_compare, p->outcomes &isn_outcome(isn_terms(p, a, b), 0))
 ISN_INTEGER_FUNCTION(isn_quantized_choose, p->outcomes &isn_outcome(isn_terms(p, a, b), 0)
                                                ? isn_term(p, &p->a, a)
                                                : isn_term(p, &p->b, b))
-
-/* Lines for int8 under ISN_TWICE, where no exponent is positive. */
-ISN_INLINE int isn_line8(int adds, const isn_integer_params *params, char *const *at,
-                         const int32_t *steps, int32_t count) {
-    const isn_integer_input a = params->a, b = params->b;
-    const isn_factor factor = params->factor;
-    const isn_storage storage = params->y;
-    const int32_t unit = (int32_t)1 << params->left_shift, sign = params->sign;
-    const int32_t y_step = steps[0], a_step = steps[1], b_step = steps[2];
-    const int8_t *first = (const int8_t *)at[1], *second = (const int8_t *)at[2];
-    int8_t *y = (int8_t *)at[0];
-    for (int32_t i = 0; i < count; i++) {
-        const int32_t u = first[i * a_step] - a.zero, v = second[i * b_step] - b.zero;
-        const int32_t value =
-            adds ? isn_shrink(&a.factor, u * unit) + sign * isn_shrink(&b.factor, v * unit) : u * v;
-        y[i * y_step] =
-            (int8_t)isn_bound(isn_shrink(&factor, value) + storage.zero, storage.min, storage.max);
-    }
-    return ISN_KERNEL_OK;
-}
-
-ISN_MICRO int isn_add8_line(const void *params, char *const *at, const int32_t *steps,
-                            int32_t count) {
-    return isn_line8(1, params, at, steps, count);
-}
-
-ISN_MICRO int isn_mul8_line(const void *params, char *const *at, const int32_t *steps,
-                            int32_t count) {
-    return isn_line8(0, params, at, steps, count);
-}
 
 /* Plain int32, which wraps, and bool. */
 ISN_INLINE int32_t isn_wrapping_mul(int32_t a, int32_t b) {

@@ -77,4 +77,44 @@ ISN_REAL_FUNCTION(isn_real_sign, a > 0 ? 1 : a < 0 ? -1 : a)
 ISN_REAL_FUNCTION(isn_real_square, (a * a))
 ISN_REAL_FUNCTION(isn_real_hard_swish, (a * isn_limited(a + 3, 0, 6) / 6))
 
+/* For float32 throughout. */
+ISN_INLINE int isn_line_of_reals(isn_real_function *function, const isn_mixed_params *p,
+                                 char *const *at, const int32_t *steps, int32_t count) {
+    const float min = p->min, max = p->max;
+    const int32_t y_step = steps[0], a_step = steps[1], b_step = p->is_unary ? 0 : steps[2];
+    const char *a = at[1], *b = p->is_unary ? (const char *)&p->constant : at[2];
+    char *y = at[0];
+    for (int32_t i = 0; i < count; i++) {
+        const float value = function(*(const float *)(const void *)(a + i * a_step),
+                                     *(const float *)(const void *)(b + i * b_step));
+        *(float *)(void *)(y + i * y_step) = isn_limited(value, min, max);
+    }
+    return ISN_KERNEL_OK;
+}
+
+#define ISN_LINE_OF_REALS(name, function)                                                          \
+    ISN_MICRO int name(const void *params, char *const *at, const int32_t *steps, int32_t count) { \
+        return isn_line_of_reals(function, params, at, steps, count);                              \
+    }
+
+ISN_LINE_OF_REALS(isn_real_line, ((const isn_mixed_params *)params)->function)
+ISN_LINE_OF_REALS(isn_real_add_line, isn_real_add)
+ISN_LINE_OF_REALS(isn_real_mul_line, isn_real_mul)
+
+/* From float32 to 8 bits. */
+ISN_MICRO int isn_quantize_line(const void *params, char *const *at, const int32_t *steps,
+                                int32_t count) {
+    const isn_mixed_params *p = params;
+    const isn_storage storage = p->y;
+    const float scale = p->y_scale;
+    const int32_t rule = p->rule, y_step = steps[0], x_step = steps[1];
+    const char *x = at[1];
+    uint8_t *y = (uint8_t *)at[0];
+    for (int32_t i = 0; i < count; i++) {
+        const float value = *(const float *)(const void *)(x + i * x_step);
+        y[i * y_step] = (uint8_t)isn_stored(&storage, isn_steps_of(value, scale, rule));
+    }
+    return ISN_KERNEL_OK;
+}
+
 #endif

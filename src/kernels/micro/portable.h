@@ -91,6 +91,11 @@ ISN_MICRO void isn_window_sums(const isn_window_steps *steps, const isn_window_p
     }
 }
 
+ISN_INLINE int32_t isn_offset_dot(const int8_t *a, int32_t a_offset, const int8_t *b,
+                                  int32_t b_offset, int32_t depth, int32_t sum) {
+    return isn_offset_dot_bytes(a, a_offset, b, b_offset, depth, sum);
+}
+
 ISN_MICRO int64_t isn_dot16(const int16_t *x, const int8_t *weights, int32_t depth) {
     const int32_t span = 256; /* so many products fit 32 bits */
     int64_t total = 0;

@@ -25,8 +25,10 @@ ISN_MICRO int32_t isn_scaled_rows(const isn_matrix8 *matrix, const int8_t *x, in
                                   int32_t first, int32_t rows, int32_t *sums) {
     const int32_t count = isn_least(ISN_CHUNK, rows - first);
     isn_row_sums(x, matrix->weights + first * depth, depth, count, sums);
+    const isn_factor factor = matrix->factor;
+    const int32_t *biases = matrix->biases + first;
     for (int32_t i = 0; i < count; i++)
-        sums[i] = isn_scale(&matrix->factor, isn_wrapping_add(sums[i], matrix->biases[first + i]));
+        sums[i] = isn_scale32(&factor, isn_wrapping_add(sums[i], biases[i]));
     return count;
 }
 
@@ -104,7 +106,7 @@ ISN_MICRO void isn_lstm8_advance(const isn_lstm8_params *p, const isn_lstm8_step
     int8_t *product = p->projection.weights ? (int8_t *)candidate : step->hidden;
     for (int32_t i = 0; i < units; i++) {
         const int32_t gated = output[i] * isn_gate_tanh(step->cell[i], p->cell_integer_bits);
-        isn_store_steps(&p->product, product, i, isn_scale(&p->product_factor, gated));
+        product[i] = (int8_t)isn_stored(&p->product, isn_scale32(&p->product_factor, gated));
     }
     for (int32_t first = 0; p->projection.weights && first < outputs; first += ISN_CHUNK)
         for (int32_t i =
@@ -139,32 +141,51 @@ typedef struct isn_svdf8_params {
     isn_storage state, y;
 } isn_svdf8_params;
 
+/* The products of a filter's memory, less its zero point, with its weights. */
+ISN_INLINE int32_t isn_recall(const isn_svdf8_params *p, const void *state, int32_t filter,
+                              int32_t sum) {
+    const int32_t length = p->memory, start = filter * length, zero = p->state.zero;
+    if (p->state.type == ISN_I8)
+        return isn_offset_dot((const int8_t *)state + start, -zero, (const int8_t *)p->time + start,
+                              0, length, sum);
+    const int16_t *a = (const int16_t *)state + start, *b = (const int16_t *)p->time + start;
+    uint32_t total = (uint32_t)sum;
+    const int32_t whole = zero ? 0 : length & ~3;
+    for (const int16_t *end = a + whole; a != end; a += 4, b += 4)
+        total += (uint32_t)(a[0] * b[0]) + (uint32_t)(a[1] * b[1]) + (uint32_t)(a[2] * b[2]) +
+                 (uint32_t)(a[3] * b[3]);
+    for (int32_t k = whole; k < length; k++)
+        total += (uint32_t)(*a++ - zero) * (uint32_t)*b++;
+    return (int32_t)total;
+}
+
+/* One entry of the batch. All the memories move down at once: the value that each takes from the
+ * next is then replaced. */
+ISN_MICRO void isn_svdf8_advance(const isn_svdf8_params *p, const int8_t *x, char *state,
+                                 int32_t *features, int8_t *y) {
+    const int32_t filters = p->units * p->rank, size = p->state.type == ISN_I16 ? 2 : 1;
+    isn_copy(state, state + size, (filters * p->memory - 1) * size);
+    for (int32_t first = 0; first < filters; first += ISN_CHUNK)
+        for (int32_t i = isn_scaled_rows(&p->feature, x, p->depth, first, filters, features);
+             i-- > 0;)
+            isn_put(p->state.type, state, (first + i + 1) * p->memory - 1,
+                    isn_stored(&p->state, features[i]));
+    for (int32_t unit = 0, filter = 0; unit < p->units; unit++) {
+        int32_t sum = p->biases[unit];
+        for (const int32_t end = filter + p->rank; filter < end; filter++)
+            sum = isn_recall(p, state, filter, sum);
+        y[unit] = (int8_t)isn_stored(&p->y, isn_scale32(&p->factor, sum));
+    }
+}
+
 /* Buffers: y, x, and the state, which is updated in place. Scratch: a chunk of sums. */
 ISN_MICRO int isn_svdf8(const void *params, const isn_call *call) {
     const isn_svdf8_params *p = params;
-    const int32_t filters = p->units * p->rank, type = p->state.type;
-    int32_t *features = call->scratch, index = 0;
-    void *state = call->buffers[2];
-    uint32_t sum = 0;
-    for (int32_t i = 0; i < p->batch * filters; i++) {
-        const int32_t filter = i % filters, start = i * p->memory;
-        if (filter % ISN_CHUNK == 0)
-            isn_scaled_rows(&p->feature, (const int8_t *)call->buffers[1] + i / filters * p->depth,
-                            p->depth, filter, filters, features);
-        for (int32_t age = 0; age < p->memory; age++) {
-            if (age + 1 < p->memory)
-                isn_put(type, state, start + age, isn_get(type, state, start + age + 1));
-            else
-                isn_store_steps(&p->state, state, start + age, features[filter % ISN_CHUNK]);
-            sum += (uint32_t)isn_get(type, p->time, filter * p->memory + age) *
-                   (uint32_t)(isn_get(type, state, start + age) - p->state.zero);
-        }
-        if ((filter + 1) % p->rank == 0) {
-            const int32_t total = isn_wrapping_add((int32_t)sum, p->biases[filter / p->rank]);
-            isn_store_steps(&p->y, call->buffers[0], index++, isn_scale(&p->factor, total));
-            sum = 0;
-        }
-    }
+    const int32_t bytes = p->units * p->rank * p->memory * (p->state.type == ISN_I16 ? 2 : 1);
+    for (int32_t entry = 0; entry < p->batch; entry++)
+        isn_svdf8_advance(p, (const int8_t *)call->buffers[1] + entry * p->depth,
+                          (char *)call->buffers[2] + entry * bytes, call->scratch,
+                          (int8_t *)call->buffers[0] + entry * p->units);
     return ISN_KERNEL_OK;
 }
 

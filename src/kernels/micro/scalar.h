@@ -11,6 +11,13 @@ ISN_INLINE int32_t isn_dot8(const int8_t *x, const int8_t *weights, int32_t dept
     return (int32_t)sum;
 }
 
+ISN_INLINE int32_t isn_offset_dot_bytes(const int8_t *a, int32_t a_offset, const int8_t *b,
+                                        int32_t b_offset, int32_t depth, int32_t sum) {
+    for (int32_t k = 0; k < depth; k++)
+        sum = isn_wrapping_add(sum, (a[k] + a_offset) * (b[k] + b_offset));
+    return sum;
+}
+
 ISN_INLINE void isn_take_larger_bytes(int8_t *y, const int8_t *a, const int8_t *b, int32_t count) {
     for (int32_t i = 0; i < count; i++)
         y[i] = a[i] > b[i] ? a[i] : b[i];

@@ -71,7 +71,7 @@ ISN_MICRO void isn_softmax16(const isn_along_params *p, const void *x, void *y, 
         const int64_t exponent = isn_scale(&p->factor, isn_item(p, x, start, i) - largest);
         sum += results[i * p->inner] = (int16_t)isn_knot_value(p->table, exponent + INT16_MAX);
     }
-    const int shift = 63 - __builtin_clzll((uint64_t)sum);
+    const int shift = 63 - isn_leading_zeros((uint64_t)sum);
     const int64_t mantissa = isn_scale_binary(sum << 16, -shift);
     const int32_t reciprocal = isn_knot_value(p->other_table, mantissa + 3 * (int32_t)INT16_MIN);
     for (int32_t i = 0; i < p->length; i++)

@@ -69,6 +69,9 @@ typedef struct isn_window_part {
 static void isn_window_sums(const isn_window_steps *steps, const isn_window_part *part,
                             int32_t first, int32_t count, int32_t *sums);
 
+/* `sum` plus the products of a + a_offset and b + b_offset, which wraps. */
+ISN_INLINE int32_t isn_offset_dot(const int8_t *a, int32_t a_offset, const int8_t *b,
+                                  int32_t b_offset, int32_t depth, int32_t sum);
 static int64_t isn_dot16(const int16_t *x, const int8_t *weights, int32_t depth);
 
 /* y = clamp((a * a_multiplier + b * b_multiplier + offset) >> shift), on int8. */
