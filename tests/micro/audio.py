@@ -83,7 +83,7 @@ def main():
         for where, features in found.items():
             error = np.abs(features - wanted).max()
             print(f"{kind}, window {window}, {where}: off by at most {error:.2g}", flush=True)
-            assert error <= (0 if kind == "microfrontend" else 1e-3 * np.abs(wanted).max())
+            assert error <= (0 if kind == "microfrontend" else 1e-4)
 
 
 if __name__ == "__main__":

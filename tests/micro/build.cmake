@@ -2,7 +2,7 @@
 # is built from them. The generator must be able to run here.
 add_executable(micro_cases ${CMAKE_CURRENT_LIST_DIR}/generate/main.c
                            ${CMAKE_CURRENT_LIST_DIR}/generate/chains.c
-                           ${CMAKE_CURRENT_LIST_DIR}/generate/cells.c)
+                           ${CMAKE_CURRENT_LIST_DIR}/generate/layers.c)
 target_link_libraries(micro_cases PRIVATE test_support)
 
 if(NOT CMAKE_CROSSCOMPILING)

@@ -69,6 +69,15 @@ def batches(lines, folder):
             batch, size = [], 0
 
 
+def check_plain_c(folder):
+    """What is left for a compiler other than gcc or clang must use none of their extensions."""
+    code = "".join(path.read_text() for path in sorted(folder.glob("*[0-9].c")))
+    (folder / "plain.txt").write_text(re.sub(r"(?m)^#include .*", "", code))
+    kept = call(["gcc", "-E", "-P", "-undef", "-xc", folder / "plain.txt"])
+    extensions = set(re.findall(r"\b__\w+", kept))
+    assert not extensions, extensions
+
+
 def run_batch(options, name, batch, folder):
     includes = (f'#include "{case}.c"\n#include "{case}_weights.c"\n' for case, _ in batch)
     (folder / "sources.h").write_text("".join(includes))
@@ -104,6 +113,8 @@ def main():
             first = options.seed + index * options.seeds
             call([options.build / "tests/micro_cases", folder, target, first, options.seeds])
             lines = (folder / "cases.h").read_text().splitlines()
+        if target == "portable":
+            check_plain_c(folder)
         for batch in batches(lines, folder):
             run_batch(options, name, batch, folder)
         print(f"{name}: {len(lines)} models give the reference's outputs", flush=True)

@@ -28,6 +28,11 @@ def main(isonn, scratch):
         sources = compile_both(isonn, folder, core.target)
         run(core, build(core, sources, folder, options, libraries=[])[0])
     assert SECTION in call(["arm-none-eabi-objdump", "-h", folder / "first_weights.o"])
+    for name, header in (("m4", "dsp.h"), ("m55-gcc", "helium.h")):
+        # A debug build has the fewest registers for assembly, which the demo uses only part of.
+        flags = [*CORES[name].flags.split(), "-O0", "-fkeep-inline-functions", f"-I{ROOT}/src"]
+        source = ROOT / "src/kernels/cortex_m" / header
+        call([*CORES[name].compiler, *flags, "-xc", "-c", source, "-o", folder / "loops.o"])
     print("two models share one firmware and one scratch")
 
 

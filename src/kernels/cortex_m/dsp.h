@@ -6,6 +6,9 @@
 #if !defined(__ARM_FEATURE_DSP) || !defined(__thumb2__) || defined(__ARM_BIG_ENDIAN)
 #error "This model was compiled for cortex-m4: build it with -mcpu=cortex-m4, m7 or m33."
 #endif
+#if !defined(__ARM_FEATURE_UNALIGNED)
+#error "The cortex-m4 target makes unaligned loads: allow them, or compile the model for portable."
+#endif
 
 #include "kernels/cortex_m/dsp_products.h"
 #include "kernels/micro/scalar.h"

@@ -272,14 +272,18 @@ ISN_MICRO int isn_linear8(const void *params, const isn_call *call) {
     const isn_linear_params *p = params;
     void *y = call->buffers[0], *a = call->buffers[1], *b = call->buffers[2];
     __asm__ volatile(
-        "vdup.32 q2, %[min]\n"
-        "vdup.32 q3, %[max]\n"
+        "ldr lr, [%[p], #16]\n" /* min, then max: a debug build has no registers for them */
+        "vdup.32 q2, lr\n"
+        "ldr lr, [%[p], #20]\n"
+        "vdup.32 q3, lr\n"
+        "ldr lr, [%[p], #8]\n" /* offset */
+        "vdup.32 q4, lr\n"
         "wlstp.32 lr, %[count], 2f\n"
         "1: vldrb.s32 q0, [%[a]], #4\n"
         "vmul.i32 q0, q0, %[a_multiplier]\n"
         "vldrb.s32 q1, [%[b]], #4\n"
         "vmla.s32 q0, q1, %[b_multiplier]\n"
-        "vadd.i32 q0, q0, %[offset]\n"
+        "vadd.i32 q0, q0, q4\n"
         "vshl.s32 q0, %[shift]\n"
         "vmax.s32 q0, q0, q2\n"
         "vmin.s32 q0, q0, q3\n"
@@ -287,10 +291,9 @@ ISN_MICRO int isn_linear8(const void *params, const isn_call *call) {
         "letp lr, 1b\n"
         "2:\n"
         : [y] "+&l"(y), [a] "+&l"(a), [b] "+&l"(b)
-        : [count] "r"(call->end - call->begin), [min] "r"(p->min), [max] "r"(p->max),
-          [a_multiplier] "r"(p->a_multiplier), [b_multiplier] "r"(p->b_multiplier),
-          [offset] "r"(p->offset), [shift] "r"(-p->shift)
-        : "lr", "q0", "q1", "q2", "q3", "memory", "cc");
+        : [count] "r"(call->end - call->begin), [p] "r"(p), [shift] "r"(-p->shift),
+          [a_multiplier] "r"(p->a_multiplier), [b_multiplier] "r"(p->b_multiplier)
+        : "lr", "q0", "q1", "q2", "q3", "q4", "memory", "cc");
     return ISN_KERNEL_OK;
 }
 

@@ -74,7 +74,8 @@ ISN_INLINE int32_t isn_offset_dot(const int8_t *a, int32_t a_offset, const int8_
                                   int32_t b_offset, int32_t depth, int32_t sum);
 static int64_t isn_dot16(const int16_t *x, const int8_t *weights, int32_t depth);
 
-/* y = clamp((a * a_multiplier + b * b_multiplier + offset) >> shift), on int8. */
+/* y = clamp((a * a_multiplier + b * b_multiplier + offset) >> shift), on int8. Assembly reads this
+ * by position too. */
 typedef struct isn_linear_params {
     int32_t a_multiplier, b_multiplier, offset, shift, min, max;
 } isn_linear_params;

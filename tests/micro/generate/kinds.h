@@ -6,6 +6,7 @@
 
 /* Random networks that are deep enough for the row scheduler to work on. */
 extern const test_layer_kind chain_kinds[];
-extern const test_layer_kind cell_kinds[];
+/* Q-format cells, the integer SVDF, and a block in int16. */
+extern const test_layer_kind micro_layer_kinds[];
 
 #endif

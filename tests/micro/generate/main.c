@@ -80,7 +80,7 @@ int main(int count, char **arguments) {
     generator g = {arguments[1], arguments[2]};
     const uint64_t first = strtoul(arguments[3], NULL, 10), seeds = strtoul(arguments[4], NULL, 10);
     const test_layer_kind *const lists[] = {weighted_layer_kinds, plain_layer_kinds, chain_kinds,
-                                            cell_kinds};
+                                            micro_layer_kinds};
     g.list = create(&g, "cases.h");
     g.sources = create(&g, "sources.h");
     for (size_t i = 0; i < ISN_COUNT_OF(lists); i++)
