@@ -41,7 +41,7 @@ static isn_tensor *evaluate(const tables *known, const isn_node *node, void *val
         operands[i] = *x;
         inputs[i] = &operands[i];
         data[i] = x->data;
-        if (x->data && node->op == ISN_OP_LOOKUP && i == 1)
+        if (x->data && (node->op == ISN_OP_LOOKUP ? i == 1 : node->op == ISN_OP_GATHER && i == 0))
             continue;
         if (x->data && isn_tensor_elements(x) == 1) {
             operands[i].shape.rank = 0;
@@ -68,7 +68,9 @@ static isn_tensor *evaluate(const tables *known, const isn_node *node, void *val
 static void tabulate(isn_node *node, void *context) {
     tables *known = context;
     isn_tensor *y = node->outputs[0];
-    const bool is_pointwise = node->def->flags & ISN_OP_IS_ELEMENTWISE ||
+    const bool reads_list =
+        node->op == ISN_OP_GATHER && node->inputs[0]->data && node->inputs[0]->shape.rank == 1;
+    const bool is_pointwise = node->def->flags & ISN_OP_IS_ELEMENTWISE || reads_list ||
                               node->op == ISN_OP_IDENTITY || node->op == ISN_OP_LOOKUP;
     if (!is_pointwise || node->input_count > MAX_OPERANDS || y->quant.count > 1 || y->data)
         return;

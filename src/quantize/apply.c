@@ -76,7 +76,7 @@ static void apply_to_node(applier *self, isn_node *node) {
     self->graph->rounding = ISONN_ROUND_DOUBLE;
     for (size_t i = 0; i < node->input_count; i++) {
         isn_tensor *x = node->inputs[i];
-        const bool is_parameter = i > 0 && (role == ISN_LAYER || node->op == ISN_OP_RESIZE);
+        const bool is_parameter = i > 0 && isn_has_parameters(node);
         if (x && sources[x->id]->type == ISONN_FLOAT32 && (note->cause || !is_parameter)) {
             const size_t id = takes_one_grid ? node->outputs[0]->id : x->id;
             isn_node_set_input(node, i, converted(self, x, isn_grid_of(quantizer, id, note->type)));
@@ -91,6 +91,8 @@ static void apply_to_node(applier *self, isn_node *node) {
     if (node->op != ISN_OP_RESIZE ||
         ((const isn_resize_attrs *)node->attrs)->mode != ISN_RESIZE_NEAREST)
         node->rounding = ISONN_ROUND_DOUBLE;
+    if (node->op == ISN_OP_LSTM)
+        isn_quantize_lstm(quantizer, node);
     if (role == ISN_LAYER)
         isn_quantize_layer(quantizer, node, &quantizer->tensors[first].statistics,
                            &self->made[node->inputs[1]->id].weights);
@@ -145,6 +147,12 @@ isonn_status isn_apply_encodings(isn_quantizer *self) {
     self->integers = isn_module_clone(self->draft.module);
     applier work = {self, NULL, ISN_REGION_NEW(&self->region, copies, self->graph->tensor_count)};
     if (!self->integers || !work.made)
+        return ISONN_ERROR_MEMORY;
+    /* A clone borrows its variables, and an LSTM's will change their type. */
+    isn_module *module = self->integers;
+    if (module->variable_count > 0 &&
+        !(module->variables = isn_region_copy(&module->region, module->variables,
+                                              module->variable_count * sizeof(isn_tensor))))
         return ISONN_ERROR_MEMORY;
     isn_graph *graph = work.graph = self->integers->graphs[0];
     isn_node *first = graph->insert_before = graph->first;

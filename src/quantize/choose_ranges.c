@@ -13,8 +13,9 @@ static isn_range calibrated(const isn_quantizer *self, const isn_tensor *tensor)
     isn_range range = statistics->seen;
     const isn_node *reader = isn_tensor_sole_user(tensor);
     /* The infinite padding of a maximum only has to saturate. */
-    if (reader && reader->op == ISN_OP_MAX_POOL && isn_producer(tensor, ISN_OP_PAD))
-        return calibrated(self, tensor->producer->inputs[0]);
+    const isn_node *pad = isn_producer(tensor, ISN_OP_PAD);
+    if (reader && reader->op == ISN_OP_MAX_POOL && pad)
+        return calibrated(self, pad->inputs[0]);
     if (tensor->data)
         (void)isn_range_of(tensor->data, isn_tensor_elements(tensor), &range);
     const bool is_fine = tensor->producer && isn_marks_of(&self->lowering, tensor->producer);

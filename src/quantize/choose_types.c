@@ -1,4 +1,5 @@
 /* Which nodes compute in int8, in int16, or stay in float. */
+#include "ir/ops/recurrent.h"
 #include "quantize/quantizer.h"
 
 #define LARGEST_QUANTIZED 1e18F
@@ -66,10 +67,17 @@ static bool has_unbounded_values(const isn_quantizer *self, const isn_node *node
             -result->statistics.seen.low > MASK_DEPTH * fmaxf(magnitude(result->range), 1));
 }
 
-static bool has_finite_values(const isn_tensor *constant) {
-    isn_range range;
-    return constant->data && isn_range_of(constant->data, isn_tensor_elements(constant), &range) &&
-           magnitude(range) < LARGEST_QUANTIZED;
+static bool has_finite_weights(const isn_node *node) {
+    const size_t first = node->op == ISN_OP_LSTM ? ISN_RECURRENT_WEIGHTS : 1;
+    for (size_t i = first; i < node->input_count; i++) {
+        const isn_tensor *x = node->inputs[i];
+        isn_range range;
+        if (x && x->type == ISONN_FLOAT32 &&
+            !(x->data && isn_range_of(x->data, isn_tensor_elements(x), &range) &&
+              magnitude(range) < LARGEST_QUANTIZED))
+            return false;
+    }
+    return true;
 }
 
 static bool spreads_beyond(const isn_quantizer *self, const isn_node *node, float ratio) {
@@ -122,7 +130,7 @@ static isonn_type integer_type(isn_quantizer *self, const isn_node *node) {
 
 static const char *float_cause(const isn_quantizer *self, const isn_node *node, isonn_type type) {
     const isn_role role = isn_role_of(node);
-    const isn_tensor *x = isn_node_input(node, 0), *bias = isn_node_input(node, 2);
+    const isn_tensor *x = isn_node_input(node, 0);
     const bool is_table = isn_op_is_curve(node->op) && type == ISONN_INT8;
     if (isn_marks_of(&self->lowering, node) & ISN_MARK_FLOAT)
         return "it was asked for";
@@ -133,8 +141,7 @@ static const char *float_cause(const isn_quantizer *self, const isn_node *node, 
     if (role == ISN_FLOAT_ONLY || !x || !(is_table || isn_tflite_computes_in(node->op, type)) ||
         (role == ISN_LAYER && node->inputs[1]->shape.rank > 4))
         return "it has no good integer kernel";
-    if (role == ISN_LAYER &&
-        (!has_finite_values(node->inputs[1]) || (bias && !has_finite_values(bias))))
+    if ((role == ISN_LAYER || node->op == ISN_OP_LSTM) && !has_finite_weights(node))
         return "its weights are not finite constants";
     if (has_unbounded_values(self, node) || spreads_beyond(self, node, RSQRT_SPREAD))
         return "its values span too wide a range";
@@ -198,7 +205,7 @@ void isn_choose_types(isn_quantizer *self) {
     exempt_before_logarithms(self);
     exempt_wide_norms(self);
     ISN_FOR_EACH_NODE(node, graph) {
-        if (!has_floats(node))
+        if (!has_floats(node) || isn_tflite_is_inner_access(node))
             continue;
         const isonn_type type = integer_type(self, node);
         const char *cause = self->nodes[node->id].cause;

@@ -66,19 +66,20 @@ static void keep_only(isn_module *module, isn_graph *graph) {
 
 /* TensorFlow Lite's variables have no value until one is assigned. */
 static isonn_status initialize_variables(isn_module *module) {
-    if (module->variable_count == 0)
+    bool *is_set = ISN_REGION_NEW(&module->region, bool, module->variable_count);
+    if (!is_set)
+        return ISONN_ERROR_MEMORY;
+    for (size_t i = 0; i < module->graph_count; i++)
+        ISN_FOR_EACH_NODE(node, module->graphs[i])
+            if (node->op == ISN_OP_ASSIGN_VARIABLE && (i > 0 || isn_tflite_is_inner_access(node)))
+                is_set[((const isn_variable_attrs *)node->attrs)->variable] = true;
+    if (!memchr(is_set, false, module->variable_count))
         return ISONN_OK;
     isn_graph *graph;
     if (module->init_graph == ISN_NO_GRAPH)
         ISN_TRY(isn_module_add_graph(module, &graph));
     module->init_graph = 1;
     graph = module->graphs[1];
-    bool *is_set = ISN_REGION_NEW(&graph->region, bool, module->variable_count);
-    if (!is_set)
-        return ISONN_ERROR_MEMORY;
-    ISN_FOR_EACH_NODE(node, graph)
-        if (node->op == ISN_OP_ASSIGN_VARIABLE)
-            is_set[((const isn_variable_attrs *)node->attrs)->variable] = true;
     graph->insert_before = graph->first;
     for (size_t i = 0; i < module->variable_count; i++) {
         const isn_tensor *variable = &module->variables[i];
@@ -133,7 +134,7 @@ isonn_status isn_draft_begin(isonn_model *model, const isonn_convert_options *op
     if (!draft->module)
         return ISONN_ERROR_MEMORY;
     keep_only(draft->module, draft->module->graphs[index]);
-    return initialize_variables(draft->module);
+    return ISONN_OK;
 }
 
 void isn_draft_clear(isn_draft *draft) {
@@ -157,6 +158,9 @@ isonn_status isn_draft_write(const isn_draft *draft, isn_module *module, bool al
         ISN_TRY(isn_lower_to_builtins(&lowering));
         isn_invent_names(module->graphs[i]);
         ISN_TRY(isn_check_writable(module->graphs[i], NULL));
+        /* Only the lowered graph shows which variables lie inside builtins. */
+        if (i == 0)
+            ISN_TRY(initialize_variables(module));
     }
     if (!allow_inexact)
         ISN_TRY(isn_report_findings(&tflite->inexact, "would give other bits as .tflite"));

@@ -28,7 +28,8 @@ static isn_grid fixed_grid(isn_op op, isonn_type type) {
         return (isn_grid){type, 0x1p-15F, 0};
     if (op == ISN_OP_LOG_SOFTMAX)
         return (isn_grid){type, 0x1p-4F, INT8_MAX};
-    return op == ISN_OP_TANH ? (isn_grid){type, 0x1p-7F, 0} : (isn_grid){type, 0x1p-8F, INT8_MIN};
+    return op == ISN_OP_TANH || op == ISN_OP_LSTM ? (isn_grid){type, 0x1p-7F, 0}
+                                                  : (isn_grid){type, 0x1p-8F, INT8_MIN};
 }
 
 isn_grid isn_grid_of(const isn_quantizer *self, size_t id, isonn_type type) {

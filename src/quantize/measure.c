@@ -138,8 +138,12 @@ isonn_status isn_measure_layers(isn_quantizer *self, isonn_tflite *tflite) {
     const isonn_status status = run_samples(&work);
     isonn_execution_release(work.integers);
     ISN_TRY(status);
-    ISN_FOR_EACH_NODE(node, self->graph)
-        for (size_t i = 0; i < node->output_count; i++)
+    ISN_FOR_EACH_NODE(node, self->graph) {
+        const size_t shown = isn_tflite_is_inner_access(node) ? 0
+                             : isn_tflite_keeps_state(node)   ? 1
+                                                              : node->output_count;
+        for (size_t i = 0; i < shown; i++)
             ISN_TRY(add_layer(&work, node, node->outputs[i], tflite));
+    }
     return ISONN_OK;
 }

@@ -12,6 +12,7 @@
 /* The last node that stands for one operator of the file, in each graph. */
 typedef struct counterparts {
     const isn_node *original, *kept;
+    bool may_be_absorbed; /* it has such a node, perhaps between transposes */
 } counterparts;
 
 static bool may_be_absorbed(isn_op op) {
@@ -24,7 +25,8 @@ static const isn_tensor *absorbed_result(const counterparts *operators, size_t i
     const isn_node *node = operators[index].original;
     const isn_tensor *result = node->outputs[0];
     while ((node = isn_tensor_sole_user(result)) && !operators[node->origin.index].kept &&
-           may_be_absorbed(node->op) && operators[node->origin.index].original->output_count == 1)
+           operators[node->origin.index].may_be_absorbed &&
+           operators[node->origin.index].original->output_count == 1)
         result = operators[node->origin.index].original->outputs[0];
     return result;
 }
@@ -36,8 +38,10 @@ isonn_status isn_restore_names(const isn_graph *original, isn_graph *graph) {
     counterparts *operators = ISN_REGION_NEW(&graph->region, counterparts, count);
     if (!operators)
         return ISONN_ERROR_MEMORY;
-    ISN_FOR_EACH_NODE(node, original)
+    ISN_FOR_EACH_NODE(node, original) {
         operators[node->origin.index].original = node;
+        operators[node->origin.index].may_be_absorbed |= may_be_absorbed(node->op);
+    }
     ISN_FOR_EACH_NODE(node, graph) {
         const bool only_rearranges =
             node->op == ISN_OP_TRANSPOSE || node->def->flags & ISN_OP_IS_VIEW;

@@ -1,9 +1,11 @@
 /* isonn_quantize(): the options, and the stages in their order. */
 #include "base/checked.h"
 #include "base/thread_pool.h"
+#include "ir/infer.h"
 #include "quantize/quantizer.h"
 
 #include <string.h>
+#include <strings.h>
 
 #define DEFAULT_PERCENTILE 99.99
 #define DEFAULT_MEASURED_COUNT 8
@@ -81,12 +83,17 @@ static bool matches(const char *pattern, const char *text) {
     return text && pattern[strspn(pattern, "*")] == '\0';
 }
 
+static bool names_operator(const char *pattern, const char *name) {
+    return matches(pattern, name) || (name && strcasecmp(pattern, name) == 0);
+}
+
 static void mark_float_layers(isn_quantizer *self, bool *is_found) {
     ISN_FOR_EACH_NODE(node, self->graph) {
         for (size_t i = 0; i < self->options.float_layer_count; i++) {
             const char *pattern = self->options.float_layers[i];
             bool is_meant =
-                matches(pattern, node->def->name) || matches(pattern, node->origin.op_name) ||
+                names_operator(pattern, node->def->name) ||
+                names_operator(pattern, node->origin.op_name) ||
                 (node->origin.name && node->origin.name[0] && matches(pattern, node->origin.name));
             for (size_t k = 0; k < node->output_count; k++)
                 is_meant |= node->outputs[k]->name[0] && matches(pattern, node->outputs[k]->name);
@@ -99,7 +106,7 @@ static void mark_float_layers(isn_quantizer *self, bool *is_found) {
 /* These are lowered once they are quantized. */
 static bool is_lowered_later(const isn_node *node) {
     return (isn_op_is_curve(node->op) || isn_node_clamps(node)) &&
-           node->outputs[0]->type == ISONN_FLOAT32;
+           node->outputs[0]->type == ISONN_FLOAT32 && isn_node_is_static(node);
 }
 
 /* Layers go by their names in the model, and by those in the report. */

@@ -63,6 +63,8 @@ isonn_status isn_calibrate(isn_quantizer *self);
 /* ---- roles.c ---- */
 
 isn_role isn_role_of(const isn_node *node);
+/* Whether the inputs after the first are weights, state or sizes. */
+bool isn_has_parameters(const isn_node *node);
 /* Whether the input is a float that is quantized as activations are. */
 bool isn_is_operand(const isn_node *node, size_t index);
 
@@ -81,7 +83,7 @@ typedef struct isn_grid {
 /* How the tensor with this id is encoded in that type. */
 isn_grid isn_grid_of(const isn_quantizer *self, size_t id, isonn_type type);
 
-/* ---- apply.c, weights.c, measure.c ---- */
+/* ---- apply.c, weights.c, lstm.c, measure.c ---- */
 
 isonn_status isn_apply_encodings(isn_quantizer *self);
 
@@ -89,6 +91,9 @@ isonn_status isn_apply_encodings(isn_quantizer *self);
  * is what the same weights became for an earlier layer, or NULL. */
 void isn_quantize_layer(const isn_quantizer *self, isn_node *layer, const isn_statistics *input,
                         isn_tensor **shared);
+
+/* The same for a plain LSTM, and for the variables of its state. */
+void isn_quantize_lstm(const isn_quantizer *self, isn_node *lstm);
 
 isonn_status isn_measure_layers(isn_quantizer *self, isonn_tflite *tflite);
 

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define MIDDLE (ISN_HISTOGRAM_BINS / 2)
+#define MIDDLE (ISN_HISTOGRAM_BINS >> 1)
 #define CANDIDATES 64
 /* The divergence alone would clip much of a distribution that has spikes. */
 #define LEAST_PERCENTILE 99.9

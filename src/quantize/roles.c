@@ -15,6 +15,7 @@ isn_role isn_role_of(const isn_node *node) {
     case ISN_OP_TANH:
     case ISN_OP_SOFTMAX:
     case ISN_OP_LOG_SOFTMAX: return ISN_FIXES;
+    case ISN_OP_LSTM: return isn_tflite_is_plain_lstm(node) ? ISN_FIXES : ISN_FLOAT_ONLY;
     case ISN_OP_IDENTITY:
     case ISN_OP_RESHAPE:
     case ISN_OP_SQUEEZE:
@@ -48,8 +49,11 @@ isn_role isn_role_of(const isn_node *node) {
     }
 }
 
+bool isn_has_parameters(const isn_node *node) {
+    return isn_op_is_layer(node->op) || node->op == ISN_OP_RESIZE || node->op == ISN_OP_LSTM;
+}
+
 bool isn_is_operand(const isn_node *node, size_t index) {
     const isn_tensor *x = node->inputs[index];
-    return x && x->type == ISONN_FLOAT32 &&
-           (index == 0 || (!isn_op_is_layer(node->op) && node->op != ISN_OP_RESIZE));
+    return x && x->type == ISONN_FLOAT32 && (index == 0 || !isn_has_parameters(node));
 }

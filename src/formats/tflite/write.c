@@ -106,6 +106,8 @@ static int32_t add_tensor(writer *self, const isn_tensor *tensor, int type) {
     fields.slot[ISN_TFL_TENSOR_TYPE] = isn_flat_byte(type);
     fields.slot[ISN_TFL_TENSOR_NAME] = string_field(self, tensor->name[0] ? tensor->name : name);
     fields.slot[ISN_TFL_TENSOR_QUANTIZATION] = quantization_field(self, &tensor->quant);
+    if (tensor->producer && isn_tflite_is_inner_access(tensor->producer))
+        fields.slot[ISN_TFL_TENSOR_IS_VARIABLE] = isn_flat_byte(true);
     return append(self, &self->tensors, &fields);
 }
 
@@ -152,6 +154,9 @@ static void add_operator(writer *self, const isn_tflite_call *call, int32_t inpu
         numbers_field(self, input_handle, call->inputs, call->input_count);
     fields.slot[ISN_TFL_OPERATOR_OUTPUTS] =
         numbers_field(self, output_handle, call->outputs, call->output_count);
+    if (call->intermediate_count > 0)
+        fields.slot[ISN_TFL_OPERATOR_INTERMEDIATES] =
+            numbers_field(self, -1, call->intermediates, call->intermediate_count);
     if (call->tag != ISN_TFL_NO_OPTIONS) {
         fields.slot[ISN_TFL_OPERATOR_BUILTIN_OPTIONS_TAG] = isn_flat_byte((int)call->tag);
         fields.slot[ISN_TFL_OPERATOR_BUILTIN_OPTIONS] =
@@ -203,7 +208,8 @@ static isonn_status add_subgraph(writer *self, isn_graph *graph, bool calls_init
         add_operator(self, &call, -1, -1);
     }
     ISN_FOR_EACH_NODE(node, graph)
-        add_operator(self, &calls[node->id], handle_of(self, node), -1);
+        if (!isn_tflite_is_inner_access(node))
+            add_operator(self, &calls[node->id], handle_of(self, node), -1);
     fields.slot[ISN_TFL_SUBGRAPH_OUTPUTS] =
         numbers_field(self, -1, graph->outputs, graph->output_count);
     fields.slot[ISN_TFL_SUBGRAPH_TENSORS] = list_field(self, &self->tensors);

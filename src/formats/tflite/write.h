@@ -16,6 +16,18 @@ int isn_tflite_activation_of(isn_clamp clamp, const isn_tensor *y);
 /* Whether the operator's builtin has a kernel for quantized tensors of this type. */
 bool isn_tflite_computes_in(isn_op op, isonn_type type);
 
+int isn_tflite_max_rank(isn_op op);
+
+/* Whether the node is an LSTM or an SVDF whose state lies in variables that nothing else touches.
+ * Its builtin then holds that state, and the reads and assignments are inner: they are not written.
+ * `node` may be NULL in the first. */
+bool isn_tflite_keeps_state(const isn_node *node);
+bool isn_tflite_is_inner_access(const isn_node *node);
+/* One that keeps its state, and has four gates of constant weights and nothing more: the form that
+ * TensorFlow Lite Micro runs. */
+bool isn_tflite_is_plain_lstm(const isn_node *node);
+bool isn_tflite_is_dynamic_range_lstm(const isn_node *node);
+
 /* Says why a node cannot be written, if it cannot. Messages leave the place to the caller. This
  * and the next function add constants to the graph, and may name its tensors. */
 isonn_status isn_tflite_check_node(isn_node *node);

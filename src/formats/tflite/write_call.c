@@ -15,7 +15,8 @@
 #define TAGGED(op, code, int8, int16, rank, tag, describe)                                         \
     { ISN_OP_##op, ISN_TFL_##code, int8, int16, rank, ISN_TFL_OPTIONS_##tag, isn_export_##describe }
 
-/* CEIL, ROUND, ELU and CUMSUM are left out, as the reference kernels lack them. */
+/* CEIL, ROUND, ELU and CUMSUM are left out, as the reference kernels lack them. So are those that
+ * they get wrong: LOCAL_RESPONSE_NORMALIZATION, and SUM in int8 and int16. */
 static const isn_tflite_export exports[] = {
     TAGGED(CONV, CONV_2D, 3, 4, 5, CONV_2D, conv),
     TAGGED(TRANSPOSE_CONV, TRANSPOSE_CONV, 2, 3, 4, TRANSPOSE_CONV, transpose_conv),
@@ -24,11 +25,9 @@ static const isn_tflite_export exports[] = {
     TAGGED(AVERAGE_POOL, AVERAGE_POOL_2D, 2, 3, 4, POOL_2D, pool),
     TAGGED(MAX_POOL, MAX_POOL_2D, 2, 3, 4, POOL_2D, pool),
     TAGGED(L2_POOL, L2_POOL_2D, 0, 0, 4, POOL_2D, pool),
-    TAGGED(SOFTMAX, SOFTMAX, 2, 3, ANY, SOFTMAX, softmax),
+    TAGGED(SOFTMAX, SOFTMAX, 2, 3, 4, SOFTMAX, softmax),
     ROW(LOG_SOFTMAX, LOG_SOFTMAX, 2, 0, ANY, softmax),
     TAGGED(L2_NORM, L2_NORMALIZATION, 2, 0, 4, L2_NORM, l2_norm),
-    TAGGED(LOCAL_RESPONSE_NORM, LOCAL_RESPONSE_NORMALIZATION, 0, 0, 4, LOCAL_RESPONSE_NORMALIZATION,
-           local_response),
     TAGGED(RESIZE, RESIZE_BILINEAR, 2, 4, 4, RESIZE_BILINEAR, resize),
 
     PLAIN(ABS, ABS, 2, 3, ANY),
@@ -78,7 +77,7 @@ static const isn_tflite_export exports[] = {
     ROW(QUANTIZE, QUANTIZE, 1, 2, ANY, convert),
     ROW(DEQUANTIZE, DEQUANTIZE, 2, 3, ANY, convert),
 
-    TAGGED(SUM, SUM, 2, 1, ANY, REDUCER, reduction),
+    TAGGED(SUM, SUM, 0, 0, ANY, REDUCER, reduction),
     TAGGED(MEAN, MEAN, 2, 3, ANY, REDUCER, reduction),
     TAGGED(REDUCE_PRODUCT, REDUCE_PROD, 0, 0, ANY, REDUCER, reduction),
     TAGGED(REDUCE_MAX, REDUCE_MAX, 2, 3, ANY, REDUCER, reduction),
@@ -99,6 +98,9 @@ static const isn_tflite_export exports[] = {
     ROW(PAD, PAD, 2, 3, 5, pad),
     TAGGED(GATHER, GATHER, 2, 4, ANY, GATHER, gather),
     ROW(GATHER_ND, GATHER_ND, 1, 3, ANY, gather),
+
+    TAGGED(LSTM, UNIDIRECTIONAL_SEQUENCE_LSTM, 1, 0, ANY, UNIDIRECTIONAL_SEQUENCE_LSTM, lstm),
+    TAGGED(SVDF, SVDF, 3, 0, ANY, SVDF, svdf),
 
     ROW(DETECTION_POSTPROCESS, CUSTOM, 0, 0, ANY, detection),
     ROW(CUSTOM, CUSTOM, 1, 1, ANY, custom),
@@ -134,6 +136,11 @@ bool isn_tflite_computes_in(isn_op op, isonn_type type) {
     if (type == ISONN_UINT8)
         return lists_type(row->code, NULL, type);
     return (type == ISONN_INT8 && row->int8_version) || (type == ISONN_INT16 && row->int16_version);
+}
+
+int isn_tflite_max_rank(isn_op op) {
+    const isn_tflite_export *row = isn_tflite_find_export(op);
+    return row ? row->max_rank : ANY;
 }
 
 void isn_tflite_set_inputs(isn_tflite_call *call, isn_tensor *const *inputs, size_t count) {

@@ -5,7 +5,7 @@
 #include "formats/tflite/schema.h"
 #include "formats/tflite/write.h"
 
-#define ISN_TFLITE_OWN_INPUTS 4
+#define ISN_TFLITE_OWN_INPUTS 5
 
 /* It may point into itself, and so must not move. */
 typedef struct isn_tflite_call {
@@ -16,7 +16,8 @@ typedef struct isn_tflite_call {
     const char *custom_name;
     isn_bytes custom_options;
     isn_tensor **inputs, **outputs; /* an input may be NULL */
-    size_t input_count, output_count;
+    isn_tensor **intermediates;
+    size_t input_count, output_count, intermediate_count;
     isn_tensor *own_inputs[ISN_TFLITE_OWN_INPUTS];
 } isn_tflite_call;
 
@@ -44,13 +45,17 @@ void isn_tflite_need_version(isn_tflite_call *call, bool condition, int32_t vers
 /* ---- write_layers.c ---- */
 
 isn_tflite_exporter isn_export_conv, isn_export_transpose_conv, isn_export_fully_connected,
-    isn_export_matmul, isn_export_pool, isn_export_softmax, isn_export_l2_norm,
-    isn_export_local_response, isn_export_resize, isn_export_arithmetic, isn_export_clamp,
-    isn_export_activation, isn_export_logic, isn_export_convert, isn_export_custom;
+    isn_export_matmul, isn_export_pool, isn_export_softmax, isn_export_l2_norm, isn_export_resize,
+    isn_export_arithmetic, isn_export_clamp, isn_export_activation, isn_export_logic,
+    isn_export_convert, isn_export_custom;
 
 /* ---- write_detection.c ---- */
 
 isn_tflite_exporter isn_export_detection;
+
+/* ---- write_recurrent.c ---- */
+
+isn_tflite_exporter isn_export_lstm, isn_export_svdf;
 
 /* ---- write_moves.c ---- */
 

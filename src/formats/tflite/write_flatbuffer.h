@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 
-#define ISN_FLAT_MAX_FIELDS 8
+#define ISN_FLAT_MAX_FIELDS 9
 #define ISN_FLAT_DATA_ALIGNMENT 16
 
 /* An object's distance from the end of the buffer. 0 stands for none. */

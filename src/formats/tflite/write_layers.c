@@ -198,15 +198,6 @@ isonn_status isn_export_l2_norm(const isn_node *node, isn_tflite_call *call) {
     return ISONN_OK;
 }
 
-isonn_status isn_export_local_response(const isn_node *node, isn_tflite_call *call) {
-    const isn_local_response_attrs *attrs = node->attrs;
-    ISN_REQUIRE_SUPPORTED(attrs->before == attrs->after && node->inputs[0]->shape.rank == 4,
-                          "the builtin needs rank 4 and an odd size");
-    call->options = (isn_flat_fields){{isn_flat_word(attrs->before), isn_flat_real(attrs->bias),
-                                       isn_flat_real(attrs->alpha), isn_flat_real(attrs->beta)}};
-    return ISONN_OK;
-}
-
 /* Whether the builtin, with these coordinates, reads what the node reads. */
 static bool resizes_alike(const isn_node *node, isn_resize_coordinates coordinates) {
     const bool is_linear = ((const isn_resize_attrs *)node->attrs)->mode == ISN_RESIZE_LINEAR;
@@ -326,7 +317,8 @@ isonn_status isn_export_convert(const isn_node *node, isn_tflite_call *call) {
     }
     const bool quantizes = node->op == ISN_OP_QUANTIZE;
     ISN_REQUIRE_SUPPORTED(isn_tensor_is_quantized(quantizes ? y : x), "its integers have no scale");
-    ISN_REQUIRE_SUPPORTED(quantizes ? isn_type_is_8bit(y->type) || y->type == ISONN_INT16
+    ISN_REQUIRE_SUPPORTED(quantizes ? isn_type_is_8bit(y->type) || y->type == ISONN_INT16 ||
+                                          (y->type == ISONN_INT32 && x->type == ISONN_INT16)
                                     : y->type == ISONN_FLOAT32,
                           "the builtin gives no %s", isn_type_name(y->type));
     isn_tflite_need_version(call, y->type == ISONN_INT16, 2);

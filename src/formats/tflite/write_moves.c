@@ -105,7 +105,7 @@ isonn_status isn_export_pad(const isn_node *node, isn_tflite_call *call) {
         const double stored = isn_load_real(value->type, value->data, 0);
         if (stored == isn_tensor_zero_point(x, 0))
             return ISONN_OK;
-        value = isn_emit_scalar(node->graph, x->type, stored);
+        value = isn_emit_constant(node->graph, x->type, (isn_shape){0}, value->data);
         value->quant = x->quant;
     }
     if (value) {

@@ -5,7 +5,9 @@
 #include "formats/tflite/write.h"
 #include "ir/ops/binary.h"
 #include "ir/ops/conv.h"
+#include "ir/ops/index.h"
 #include "ir/ops/matmul.h"
+#include "ir/ops/move.h"
 #include "ir/ops/recurrent.h"
 #include "ir/ops/resize.h"
 #include "ir/ops/softmax.h"
@@ -26,13 +28,17 @@ static int32_t *input_quantization_of(const isn_node *node) {
     case ISN_OP_LSTM:
     case ISN_OP_GRU:
     case ISN_OP_RNN: return &((isn_recurrent_attrs *)node->attrs)->input_quantization;
+    case ISN_OP_SVDF: return &((isn_svdf_attrs *)node->attrs)->input_quantization;
     default: return NULL;
     }
 }
 
 void isn_widen_weights(isn_node *node, void *context) {
     int32_t *method = input_quantization_of(node);
-    const bool is_builtin = isn_op_is_layer(node->op) || node->op == ISN_OP_MATMUL;
+    const bool is_whole_lstm =
+        isn_tflite_is_dynamic_range_lstm(node) && isn_tflite_check_node(node) == ISONN_OK;
+    const bool is_builtin = isn_op_is_layer(node->op) || node->op == ISN_OP_MATMUL ||
+                            node->op == ISN_OP_SVDF || is_whole_lstm;
     if (!method || node->inputs[0]->type != ISONN_FLOAT32 ||
         (is_builtin && *method != ISN_INPUT_STAYS_FLOAT && !*(const bool *)context))
         return;
@@ -148,6 +154,17 @@ static bool curve_suits(const isn_node *node) {
     return node->op != ISN_OP_TANH || !is_wide || scale == 2 / steps;
 }
 
+/* Whether only TensorFlow Lite has the builtin for the node's quantized type. */
+static bool micro_lacks(const isn_node *node) {
+    const isn_op op = node->op;
+    if (node->inputs[0]->type == ISONN_INT16 && op == ISN_OP_PAD)
+        return ((const isn_pad_attrs *)node->attrs)->mode != ISN_PAD_CONSTANT;
+    if (node->inputs[0]->type == ISONN_INT16)
+        return op == ISN_OP_GATHER || op == ISN_OP_GATHER_ND || op == ISN_OP_REDUCE_MAX ||
+               op == ISN_OP_REDUCE_MIN;
+    return op == ISN_OP_GELU || op == ISN_OP_GELU_TANH || op == ISN_OP_EXP || op == ISN_OP_LOG;
+}
+
 /* An 8-bit curve is its builtin if that gives the same bytes, and otherwise a table. */
 static isn_tensor *lower_byte_curve(isn_node *node) {
     uint8_t own[ISN_BYTE_TABLE_SIZE], theirs[ISN_BYTE_TABLE_SIZE];
@@ -155,7 +172,7 @@ static isn_tensor *lower_byte_curve(isn_node *node) {
     isn_unary_byte_table(node, own);
     node->rounding = node->graph->rounding = ISONN_ROUND_DOUBLE;
     isn_unary_byte_table(node, theirs);
-    if (memcmp(own, theirs, sizeof own) == 0 && curve_suits(node) &&
+    if (memcmp(own, theirs, sizeof own) == 0 && curve_suits(node) && !micro_lacks(node) &&
         isn_tflite_check_node(node) == ISONN_OK)
         return NULL;
     if (node->op == ISN_OP_CLAMP && memcmp(own, theirs, sizeof own) == 0 &&
@@ -250,8 +267,9 @@ static isonn_status check_kernel(const isn_node *node) {
                               isn_type_name(y->type));
         return ISONN_OK;
     }
-    ISN_REQUIRE_SUPPORTED(isn_tflite_computes_in(node->op, x->type), "%s has no kernel for %s",
-                          node->def->name, isn_type_name(x->type));
+    /* The uint8 DIV overflows on small quotients. */
+    ISN_REQUIRE_SUPPORTED(isn_tflite_computes_in(node->op, x->type) && node->op != ISN_OP_DIV,
+                          "%s has no exact kernel for %s", node->def->name, isn_type_name(x->type));
     if (!isn_tensor_is_quantized(y))
         return ISONN_OK;
     ISN_REQUIRE_SUPPORTED(x->type == y->type || node->op == ISN_OP_SOFTMAX,
@@ -284,10 +302,51 @@ static bool reads_scales(const isn_node *node) {
                                          node->op != ISN_OP_BITCAST && node->op != ISN_OP_LOOKUP);
 }
 
+/* The high or the low bytes of an int16 table, less 128 for the low ones, gathered as int32. */
+static isn_tensor *gathered_bytes(const isn_node *node, bool is_high) {
+    isn_graph *graph = node->graph;
+    const isn_tensor *table = node->inputs[0];
+    void *data;
+    isn_tensor *bytes = isn_emit_blank_constant(graph, ISONN_INT8, table->shape, &data);
+    isn_tensor_set_quant(graph, bytes, table->quant.scales, NULL, 1, 0);
+    for (size_t i = 0; data && i < isn_tensor_elements(table); i++) {
+        const int32_t value = (int32_t)isn_load_real(ISONN_INT16, table->data, i) - INT16_MIN;
+        ((int8_t *)data)[i] = (int8_t)((is_high ? value >> 8 : value & UINT8_MAX) - SIGN_OFFSET);
+    }
+    bytes = isn_emit(graph, node->op, node->attrs, ISN_TENSORS(bytes, node->inputs[1]), NULL);
+    return isn_emit_cast(graph, bytes, ISONN_INT32);
+}
+
+/* Floats hold int16 values exactly, but would double the size of a table. */
+static isn_tensor *pick_without_int16(isn_node *node) {
+    isn_graph *graph = node->graph;
+    const isn_tensor *place = node->op == ISN_OP_GATHER ? node->inputs[1] : NULL;
+    if (place && place->data && isn_tensor_elements(place) == 1) {
+        isn_tensor *x = node->inputs[0];
+        const int given = ((const isn_gather_attrs *)node->attrs)->axis;
+        const int axis = given < 0 ? given + x->shape.rank : given;
+        const int64_t index = isn_load_integer(place->type, place->data, 0);
+        const int64_t first = index < 0 ? index + x->shape.dim[axis] : index;
+        return isn_reshaped(graph, isn_emit_slice(graph, x, axis, first, first + 1, NULL),
+                            node->outputs[0]->shape);
+    }
+    if (!node->inputs[0]->data)
+        return rebuild(node, as_float);
+    isn_tensor *high = isn_with_scalar(graph, ISN_OP_MUL, gathered_bytes(node, true), 1 << 8);
+    isn_tensor *y = isn_binary(graph, ISN_OP_ADD, high, gathered_bytes(node, false));
+    y = isn_with_scalar(graph, ISN_OP_ADD, y, SIGN_OFFSET);
+    return isn_emit(graph, ISN_OP_CAST, NULL, &y, 1, isn_emit_tensor_like(graph, node->outputs[0]));
+}
+
 isn_tensor *isn_integers_rule(isn_lowering *self, isn_node *node) {
     const bool moves = node->op >= ISN_OP_IDENTITY && node->op <= ISN_OP_GATHER_ND;
     if ((moves || reads_scales(node)) && should_be_int8(self, node))
         return rebuild(node, as_int8);
+    const isn_tensor *x = node->inputs[0];
+    if (x->type == ISONN_INT16 && x->quant.count == 1 && micro_lacks(node) &&
+        has_one_encoding(node) &&
+        (!x->data || node->op == ISN_OP_GATHER || node->op == ISN_OP_GATHER_ND))
+        return pick_without_int16(node);
     if (!reads_scales(node))
         return NULL;
     if (isn_op_is_curve(node->op) && isn_type_is_8bit(node->inputs[0]->type))

@@ -46,8 +46,10 @@ isn_tensor *isn_softmax_rule(isn_lowering *self, isn_node *node) {
     isn_softmax_attrs attrs = *(const isn_softmax_attrs *)node->attrs;
     isn_tensor *x = node->inputs[0];
     const int axis = resolved(attrs.axis, x);
-    if (axis == x->shape.rank - 1)
+    if (axis == x->shape.rank - 1) {
+        ((isn_softmax_attrs *)node->attrs)->axis = -1; /* which holds at any rank */
         return NULL;
+    }
     attrs.axis = -1;
     x = isn_swapped(self->graph, x, axis);
     return isn_swapped(self->graph, isn_again(node, &attrs, &x, 1), axis);
@@ -135,6 +137,28 @@ isn_tensor *isn_norm_rule(isn_lowering *self, isn_node *node) {
     }
     isn_add_marks(self, first, graph->node_id_limit, ISN_MARK_16_BITS);
     return y;
+}
+
+/* The reference kernel leaves out the window's last channel, so this sums shifted squares. */
+isn_tensor *isn_local_response_rule(isn_lowering *self, isn_node *node) {
+    isn_graph *graph = self->graph;
+    const isn_local_response_attrs *attrs = node->attrs;
+    isn_tensor *x = node->inputs[0];
+    const int axis = x->shape.rank - 1;
+    const int64_t depth = x->shape.dim[axis];
+    const int64_t before = ISN_MIN(attrs->before, depth), after = ISN_MIN(attrs->after, depth);
+    int64_t amounts[2 * ISONN_MAX_RANK] = {0};
+    amounts[2 * (size_t)axis] = before;
+    amounts[2 * (size_t)axis + 1] = after;
+    isn_tensor *squares = isn_padded(graph, isn_binary(graph, ISN_OP_MUL, x, x), amounts, NULL);
+    isn_tensor *sum = isn_emit_slice(graph, squares, axis, 0, depth, NULL);
+    for (int64_t first = 1; first <= before + after; first++)
+        sum = isn_binary(graph, ISN_OP_ADD, sum,
+                         isn_emit_slice(graph, squares, axis, first, first + depth, NULL));
+    sum = isn_with_scalar(graph, ISN_OP_MUL, sum, attrs->alpha);
+    sum = isn_unary(graph, ISN_OP_LOG, isn_with_scalar(graph, ISN_OP_ADD, sum, attrs->bias));
+    sum = isn_unary(graph, ISN_OP_EXP, isn_with_scalar(graph, ISN_OP_MUL, sum, -attrs->beta));
+    return isn_binary(graph, ISN_OP_MUL, x, sum);
 }
 
 /* Which keys each query sees; NULL if all. */

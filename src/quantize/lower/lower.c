@@ -41,6 +41,7 @@ static isn_rule *rule_for(isn_op op) {
     case ISN_OP_RMS_NORM:
     case ISN_OP_INSTANCE_NORM:
     case ISN_OP_L2_NORM: return isn_norm_rule;
+    case ISN_OP_LOCAL_RESPONSE_NORM: return isn_local_response_rule;
     case ISN_OP_RESIZE: return isn_resize_rule;
     case ISN_OP_ATTENTION: return isn_attention_rule;
     case ISN_OP_LOOKUP: return isn_lookup_rule;
@@ -51,6 +52,7 @@ static isn_rule *rule_for(isn_op op) {
     case ISN_OP_CUMSUM: return isn_cumsum_rule;
     case ISN_OP_TRANSPOSE: return isn_transpose_rule;
     case ISN_OP_CONCAT: return isn_concat_rule;
+    case ISN_OP_SPLIT: return isn_split_rule;
     case ISN_OP_TILE: return isn_tile_rule;
     case ISN_OP_PAD: return isn_pad_rule;
     case ISN_OP_GATHER:
@@ -88,8 +90,8 @@ static void lower_node(isn_node *node, void *context) {
                    : marks & ISN_MARK_16_BITS ? ISONN_INT16
                                               : self->activations;
     const size_t first = self->graph->node_id_limit;
-    isn_rule *const rules[] = {isn_integers_rule, isn_clamp_rule, rule_for(node->op),
-                               isn_bias_rule};
+    isn_rule *const rules[] = {isn_integers_rule, isn_clamp_rule, rule_for(node->op), isn_bias_rule,
+                               isn_rank_rule};
     isn_tensor *result = NULL;
     for (size_t i = 0; i < sizeof rules / sizeof *rules && !result && node->inputs[0]; i++)
         result = rules[i](self, node);

@@ -54,10 +54,11 @@ isn_rule isn_conv_rule, isn_transpose_conv_rule, isn_pool_rule; /* windows.c */
 isn_rule isn_resize_rule;                                       /* resize.c */
 isn_rule isn_curve_rule, isn_arithmetic_rule, isn_clamp_rule;   /* elementwise.c */
 isn_rule isn_product_rule, isn_softmax_rule, isn_norm_rule,     /* layers.c */
-    isn_attention_rule, isn_reduction_rule, isn_cumsum_rule;
+    isn_local_response_rule, isn_attention_rule, isn_reduction_rule, isn_cumsum_rule;
 isn_rule isn_transpose_rule, isn_concat_rule, isn_tile_rule, /* moves.c */
-    isn_pad_rule, isn_gather_rule, isn_by_positions_rule;
+    isn_split_rule, isn_pad_rule, isn_gather_rule, isn_by_positions_rule;
 isn_rule isn_recurrent_rule; /* recurrent.c */
+isn_rule isn_rank_rule;      /* ranks.c */
 
 /* The same node between DEQUANTIZE and QUANTIZE. It is filed as inexact, for this thread's message.
  */

@@ -2,6 +2,7 @@
 #include "base/checked.h"
 #include "ir/ops/convert.h"
 #include "ir/ops/index.h"
+#include "ir/ops/move.h"
 #include "passes/permute.h"
 #include "quantize/lower/lower.h"
 
@@ -73,6 +74,23 @@ isn_tensor *isn_concat_rule(isn_lowering *self, isn_node *node) {
                                    ISN_MIN(share, node->input_count - first));
     (void)self;
     return isn_again(node, node->attrs, parts, count);
+}
+
+/* The builtin takes no booleans. */
+isn_tensor *isn_split_rule(isn_lowering *self, isn_node *node) {
+    isn_tensor *x = node->inputs[0];
+    if (x->type != ISONN_BOOL)
+        return NULL;
+    const int axis = isn_join_axis_of(node);
+    int64_t end = x->shape.dim[axis];
+    for (size_t i = node->output_count; i-- > 1;) {
+        const int64_t start = end - node->outputs[i]->shape.dim[axis];
+        isn_set_result(node, i, isn_emit_slice(self->graph, x, axis, start, end, NULL));
+        end = start;
+        if (!node->inputs[0])
+            return NULL;
+    }
+    return isn_emit_slice(self->graph, x, axis, 0, end, NULL);
 }
 
 /* The reference kernels have no TILE for int8. */
@@ -150,7 +168,7 @@ isn_tensor *isn_by_positions_rule(isn_lowering *self, isn_node *node) {
     const size_t updates = scatters ? 2 : node->op == ISN_OP_UPDATE_SLICE;
     isn_tensor *x = node->inputs[0];
     isn_tensor *inputs[] = {x, node->inputs[1], isn_node_input(node, 2)};
-    if (!inputs[updates == 1 ? 2 : 1]->data ||
+    if (!node->inputs[updates == 1 ? 2 : 1]->data ||
         (scatters && ((const isn_scatter_attrs *)node->attrs)->reduction != ISN_SCATTER_REPLACE))
         return NULL;
     isn_tensor *values = isn_reshaped(graph, x, ISN_SHAPE(-1));
@@ -178,11 +196,28 @@ static isn_tensor *element_offsets(const isn_node *node, int axis, const size_t 
     return offsets;
 }
 
+/* The reference kernels misread the nibbles of a table. */
+static isn_tensor *gathered_from_bytes(const isn_node *node) {
+    const isn_tensor *nibbles = node->inputs[0];
+    void *data;
+    isn_tensor *table = isn_emit_blank_constant(node->graph, ISONN_INT8, nibbles->shape, &data);
+    table->name = nibbles->name;
+    table->quant = nibbles->quant;
+    for (size_t i = 0; data && i < isn_tensor_elements(table); i++)
+        ((int8_t *)data)[i] = (int8_t)isn_load_integer(ISONN_INT4, nibbles->data, i);
+    return isn_emit(node->graph, node->op, node->attrs, ISN_TENSORS(table, node->inputs[1]), NULL);
+}
+
 isn_tensor *isn_gather_rule(isn_lowering *self, isn_node *node) {
     isn_graph *graph = self->graph;
     isn_gather_attrs attrs = *(const isn_gather_attrs *)node->attrs;
     isn_tensor *x = node->inputs[0], *indices = node->inputs[1];
-    if (!attrs.wrap_negative && node->op != ISN_OP_GATHER_ELEMENTS)
+    if (x->type == ISONN_INT4 && x->data && !node->outputs[0]->is_output)
+        return gathered_from_bytes(node);
+    /* TensorFlow Lite Micro takes only int32 indices, and casts no int64. */
+    const bool keeps_indices =
+        indices->type == ISONN_INT32 || (indices->type == ISONN_INT64 && !indices->data);
+    if (keeps_indices && !attrs.wrap_negative && node->op != ISN_OP_GATHER_ELEMENTS)
         return NULL;
     const int axis = attrs.axis < 0 ? attrs.axis + x->shape.rank : attrs.axis;
     indices = isn_emit_cast(graph, indices, ISONN_INT32);

@@ -1,7 +1,9 @@
 /* Float recurrent layers are unrolled, so that each step is quantized like any other layer. The
- * products have 8 bits, and the gates and the state 16. */
+ * products have 8 bits, and the gates and the state 16. An LSTM that suits the builtin stays whole,
+ * but for int16 activations, which that lacks. */
 #include "ir/ops/recurrent.h"
 
+#include "formats/tflite/write.h"
 #include "ir/ops/matmul.h"
 #include "ir/ops/unary.h"
 #include "passes/permute.h"
@@ -144,7 +146,8 @@ isn_tensor *isn_recurrent_rule(isn_lowering *self, isn_node *node) {
     isn_graph *graph = self->graph;
     const isn_recurrent_sizes sizes = isn_recurrent_sizes_of(node);
     cell state = {graph, node, node->attrs};
-    if (!can_unroll(&state, &sizes))
+    if (!can_unroll(&state, &sizes) || isn_tflite_is_dynamic_range_lstm(node) ||
+        (self->target != ISONN_INT16 && isn_tflite_is_plain_lstm(node)))
         return NULL;
     isn_tensor **steps = ISN_REGION_NEW(&graph->region, isn_tensor *, sizes.steps);
     if (!steps) {

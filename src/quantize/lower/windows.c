@@ -37,7 +37,7 @@ static int64_t excess(const isn_window_axis *axis, int64_t windows, int64_t leng
 }
 
 static bool is_same_padding(const isn_window_axis *axis, int64_t windows, int64_t length) {
-    return windows == (length + axis->stride - 1) / axis->stride &&
+    return length <= windows * axis->stride && length > (windows - 1) * axis->stride &&
            axis->pad_before == excess(axis, windows, length) / 2;
 }
 
