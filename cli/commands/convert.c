@@ -1,4 +1,5 @@
 #include "cli/frame/print.h"
+#include "cli/model/metadata.h"
 #include "cli/model/written.h"
 
 /* Adds what the user can do about a refusal. */
@@ -19,7 +20,8 @@ static isonn_status advise(const cli_session *session, isonn_convert_options opt
 
 static isonn_status convert(cli_call *call) {
     cli_session session;
-    ISN_TRY(cli_load_model(call, call->operands[0], &session));
+    ISN_TRY(cli_load_source(call, &session));
+    ISN_TRY(cli_carry_metadata(call, &session));
     const isonn_convert_options options = {sizeof options, session.signature, session.shapes,
                                            session.shapes ? session.input_count : 0,
                                            cli_has(call, "allow-inexact")};

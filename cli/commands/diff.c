@@ -4,7 +4,9 @@
 #include "cli/frame/print.h"
 #include "cli/model/inputs.h"
 #include "cli/model/pairing.h"
+#include "runtime/model.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 #define NAME_WIDTH 36
@@ -75,6 +77,11 @@ static isonn_status load_sides(diff *job) {
                       "%s has %zu inputs and %zu outputs, but %s has %zu and %zu", a->path,
                       a->input_count, a->output_count, b->path, b->input_count, b->output_count);
 
+    /* A quantized file remembers how pixels were scaled for the model that it came from. */
+    for (size_t i = 0; i < a->input_count; i++)
+        if (b->inputs[i].was_calibrated_so && a->inputs[i].normalization.std[0] == 0)
+            a->inputs[i].normalization = b->inputs[i].normalization;
+
     /* Noise must stay within what a quantized input can hold. */
     const bool is_led_by_actual = call->operand_count == models && b->input_count > 0 &&
                                   b->inputs->info.scale_count > a->inputs->info.scale_count;
@@ -105,6 +112,8 @@ static isonn_status run_side(cli_call *call, side *one) {
 
 static isonn_status compare_layers(diff *job) {
     const cli_recording *actual = &job->actual.recording;
+    const bool has_one_format = strcmp(job->expected.session.model->module->format,
+                                       job->actual.session.model->module->format) == 0;
     const cli_layer **partners = NULL;
     ISN_TRY(cli_pair_layers(&job->expected.recording, actual, &partners));
     job->layers = ISN_REGION_NEW(&job->call->region, row, actual->count);
@@ -115,7 +124,10 @@ static isonn_status compare_layers(diff *job) {
             continue;
         row *entry = &job->layers[job->layer_count++];
         entry->layer = &actual->layers[i];
-        cli_compare(&partners[i]->array, &entry->layer->array, &entry->difference);
+        if (has_one_format)
+            cli_compare(&partners[i]->array, &entry->layer->array, &entry->difference);
+        else
+            entry->difference = cli_compare_any_layout(&partners[i]->array, &entry->layer->array);
         if (entry->difference.differing == 0)
             continue;
         job->first = job->first ? job->first : entry;

@@ -21,8 +21,9 @@ static int compare_times(const void *context, uint32_t a, uint32_t b) {
 
 static void print_row(const cli_profile *profile, const cli_profile_row *row, int op_width,
                       int kernel_width) {
-    printf("%5zu  %-*s %-9s %-*s %8.3f %5.1f%%", row->node, op_width, cli_name_text(row->op).text,
-           row->backend, kernel_width, cli_name_text(row->kernel).text, row->median_ms,
+    printf("%5zu  %-*s %-9s %-*s %8.*f %5.1f%%", row->node, op_width, cli_name_text(row->op).text,
+           row->backend, kernel_width, cli_name_text(row->kernel).text,
+           profile->total_ms < 1 ? 5 : 3, row->median_ms,
            profile->total_ms > 0 ? 100 * row->median_ms / profile->total_ms : 0);
     if (row->multiply_adds > 0)
         printf(" %7.1f", cli_row_rate(row));

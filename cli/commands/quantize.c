@@ -2,7 +2,10 @@
 #include "cli/frame/print.h"
 #include "cli/frame/progress.h"
 #include "cli/model/calibration.h"
+#include "cli/model/metadata.h"
+#include "cli/model/micro_gaps.h"
 #include "cli/model/written.h"
+#include "runtime/model.h"
 
 #include <math.h>
 #include <string.h>
@@ -117,8 +120,9 @@ static isonn_status quantize(cli_call *call) {
     ISN_TRY(choose_options(call, &options));
     cli_session session;
     calibration job = {call};
-    ISN_TRY(cli_load_model(call, call->operands[0], &session));
+    ISN_TRY(cli_load_source(call, &session));
     ISN_TRY(cli_open_calibration(call, &session, &job.sets));
+    ISN_TRY(cli_carry_metadata(call, &session));
     ISN_TRY(cli_new_arrays(call, 1, &job.sample));
     options.user = &job;
     options.sample_count =
@@ -134,6 +138,7 @@ static isonn_status quantize(cli_call *call) {
     cli_written written;
     ISN_TRY(cli_write_tflite(call, &session, tflite, &written));
     cli_progress_erase();
+    cli_note_micro_gaps(written.model->module->graphs[0]);
     if (!cli_has(call, "json")) {
         print_layers(tflite, written.info.layer_count);
         cli_print_written(call, &written);

@@ -16,14 +16,20 @@ typedef struct run {
     cli_dump *dump; /* or NULL */
 } run;
 
+static isonn_status feed(const run *job, size_t index, const cli_array *array) {
+    ISN_TRY(cli_feed(&job->session, index, array));
+    return job->dump ? cli_dump_input(job->dump, &job->session.inputs[index].info, array)
+                     : ISONN_OK;
+}
+
 static isonn_status feed_step(const run *job, size_t index, size_t step) {
     if (!job->has_steps)
-        return cli_feed(&job->session, index, &job->inputs.arrays[index]);
+        return feed(job, index, &job->inputs.arrays[index]);
     cli_array entry;
     isonn_status status = cli_take_entry(job->call, &job->inputs.arrays[index], step,
                                          &job->session.inputs[index], &entry);
     if (status == ISONN_OK)
-        status = cli_feed(&job->session, index, &entry);
+        status = feed(job, index, &entry);
     cli_array_release(&entry);
     return status == ISONN_OK ? status : ISN_FAIL_AT(status, "%s", job->inputs.paths[index]);
 }
@@ -122,7 +128,8 @@ static const cli_option options[] = {
     {"steps", CLI_FLAG, NULL,
      "Each input has one more leading axis: run once for each entry, keeping state, and stack the "
      "outputs"},
-    {"dump", CLI_FOLDER, "DIR", "Write every layer's output to DIR, listed in DIR/index.json"},
+    {"dump", CLI_FOLDER, "DIR",
+     "Write the inputs and every layer's output to DIR, listed in DIR/index.json"},
     {0},
 };
 

@@ -23,6 +23,12 @@ static bool has_channels_moved(const isn_shape *first, const isn_shape *last) {
            memcmp(first->dim + 2, last->dim + 1, (size_t)(rank - 2) * sizeof(int64_t)) == 0;
 }
 
+static swap swap_towards(const isn_shape *target, bool has_channels_first) {
+    const int split = has_channels_first ? 2 : target->rank - 1;
+    return (swap){(size_t)isn_shape_product(target, 1, split),
+                  (size_t)isn_shape_product(target, split, target->rank)};
+}
+
 static bool find_swap(const isn_shape *source, const isn_shape *target, swap *found) {
     const isn_shape from = without_ones(source);
     const isn_shape to = without_ones(target);
@@ -32,9 +38,7 @@ static bool find_swap(const isn_shape *source, const isn_shape *target, swap *fo
     const bool is_first = has_channels_moved(target, source);
     if (!is_first && !has_channels_moved(source, target))
         return false;
-    const int split = is_first ? 2 : target->rank - 1;
-    *found = (swap){(size_t)isn_shape_product(target, 1, split),
-                    (size_t)isn_shape_product(target, split, target->rank)};
+    *found = swap_towards(target, is_first);
     return true;
 }
 
@@ -57,9 +61,8 @@ static bool are_equal(const cli_array *a, size_t i, const cli_array *b, size_t k
     return error == 0;
 }
 
-void cli_compare(const cli_array *expected, const cli_array *actual, cli_difference *difference) {
-    swap order;
-    find_swap(&expected->shape, &actual->shape, &order);
+static void compare_in_order(const cli_array *expected, const cli_array *actual, swap order,
+                             cli_difference *difference) {
     const size_t count = cli_array_elements(actual);
     for (size_t i = 0; i < count; i++) {
         const size_t source = order.rows > 1 ? source_of(&order, i) : i;
@@ -78,6 +81,26 @@ void cli_compare(const cli_array *expected, const cli_array *actual, cli_differe
         }
     }
     difference->count += count;
+}
+
+void cli_compare(const cli_array *expected, const cli_array *actual, cli_difference *difference) {
+    swap order;
+    find_swap(&expected->shape, &actual->shape, &order);
+    compare_in_order(expected, actual, order, difference);
+}
+
+cli_difference cli_compare_any_layout(const cli_array *expected, const cli_array *actual) {
+    cli_difference least = {0};
+    cli_compare(expected, actual, &least);
+    const isn_shape *shape = &actual->shape;
+    if (!isn_shape_equal(&expected->shape, shape) || !has_channels_moved(shape, shape))
+        return least;
+    for (int is_first = 0; is_first < 2 && least.differing > 0; is_first++) {
+        cli_difference turned = {0};
+        compare_in_order(expected, actual, swap_towards(shape, is_first), &turned);
+        least = turned.noise < least.noise ? turned : least;
+    }
+    return least;
 }
 
 double cli_decibels(const cli_difference *difference) {

@@ -19,6 +19,9 @@ bool cli_shapes_correspond(const isn_shape *a, const isn_shape *b);
 /* For arrays whose shapes correspond. Elements are counted in the order of `actual`. */
 void cli_compare(const cli_array *expected, const cli_array *actual, cli_difference *difference);
 
+/* Where a shape such as [1, 32, 32, 32] hides which axis has the channels, the values tell. */
+cli_difference cli_compare_any_layout(const cli_array *expected, const cli_array *actual);
+
 /* The signal-to-noise ratio in decibels; infinite if nothing differs. */
 double cli_decibels(const cli_difference *difference);
 

@@ -82,6 +82,18 @@ static isonn_status open_sets(cli_call *call, const cli_session *session, cli_sa
     return ISONN_OK;
 }
 
+/* Before the samples are read, whose type would be blamed instead. */
+static isonn_status require_floats(const cli_session *session) {
+    for (size_t i = 0; i < session->input_count; i++) {
+        const isn_tensor *input = session->model->module->graphs[session->graph]->inputs[i];
+        ISN_FOR_EACH_USE(use, input)
+            CLI_REQUIRE_INPUT(!isn_tensor_is_quantized(input) || use->node->op == ISN_OP_DEQUANTIZE,
+                              "%s: is quantized already: input \"%s\" is %s", session->path,
+                              input->name, isn_type_name(input->type));
+    }
+    return ISONN_OK;
+}
+
 isonn_status cli_open_calibration(cli_call *call, cli_session *session, cli_samples **sets) {
     CLI_REQUIRE_INPUT(session->input_count > 0, "%s: has no inputs to calibrate", session->path);
     cli_array *first;
@@ -92,6 +104,7 @@ isonn_status cli_open_calibration(cli_call *call, cli_session *session, cli_samp
         return ISN_OUT_OF_MEMORY();
     for (size_t i = 0; i < session->input_count; i++)
         session->inputs[i].takes_any_float = true;
+    ISN_TRY(require_floats(session));
     ISN_TRY(open_sets(call, session, made));
     for (size_t i = 0; i < session->input_count; i++) {
         isonn_tensor_info *info = &session->inputs[i].info;

@@ -32,7 +32,7 @@ const char *cli_node_operator(const isn_node *node) {
 }
 
 const char *cli_node_name(const isn_node *node) {
-    if (node->origin.name)
+    if (node->origin.name && node->origin.name[0])
         return node->origin.name;
     return node->output_count > 0 ? node->outputs[0]->name : "";
 }

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define NAME_IN_FILE 60
+#define NO_NODE SIZE_MAX
 
 typedef struct observer {
     cli_layer_taker *take;
@@ -61,7 +62,8 @@ static isonn_status dump_layer(void *context, const cli_layer *layer) {
     cli_json_object(&dump->index, NULL);
     cli_json_text(&dump->index, "file", strrchr(path, '/') + 1);
     cli_json_integer(&dump->index, "step", (int64_t)dump->step);
-    cli_json_integer(&dump->index, "node", (int64_t)layer->node);
+    if (layer->node != NO_NODE)
+        cli_json_integer(&dump->index, "node", (int64_t)layer->node);
     cli_json_text(&dump->index, "op", layer->op);
     cli_describe_tensor(&dump->index, &info);
     cli_json_end(&dump->index);
@@ -80,6 +82,13 @@ isonn_status cli_compile_dumping(cli_call *call, const char *folder, cli_session
     cli_json_array(&(*dump)->index, "tensors");
     const isonn_program_options options = cli_chosen_program_options(call);
     return cli_compile_observed(call, &options, dump_layer, *dump, session);
+}
+
+isonn_status cli_dump_input(cli_dump *dump, const isonn_tensor_info *input,
+                            const cli_array *array) {
+    cli_layer layer = {NO_NODE, "input", input->name, *array};
+    layer.array.quant = cli_array_view(input, NULL).quant;
+    return dump_layer(dump, &layer);
 }
 
 void cli_dump_set_step(cli_dump *dump, size_t step) {

@@ -21,6 +21,7 @@ isonn_status cli_compile_observed(cli_call *call, const isonn_program_options *o
 typedef struct cli_dump cli_dump;
 isonn_status cli_compile_dumping(cli_call *call, const char *folder, cli_session *session,
                                  cli_dump **dump);
+isonn_status cli_dump_input(cli_dump *dump, const isonn_tensor_info *input, const cli_array *array);
 void cli_dump_set_step(cli_dump *dump, size_t step);
 void cli_dump_finish(cli_dump *dump);
 

@@ -17,4 +17,7 @@ isonn_status cli_find_labels(cli_call *call, const cli_session *session, size_t 
                              size_t class_count, cli_labels *labels);
 bool cli_has_labels(const cli_call *call, const cli_session *session, size_t output);
 
+/* Copies the pixel scaling and the packed labels to entries that a written file carries. */
+isonn_status cli_carry_metadata(cli_call *call, const cli_session *session);
+
 #endif

@@ -2,12 +2,26 @@
 
 #include "cli/frame/files.h"
 #include "cli/frame/print.h"
+#include "cli/model/metadata.h"
 #include "runtime/model.h"
+
+#include <sys/stat.h>
 
 const cli_option cli_tflite_options[] = {
     {"output", CLI_FILE, "FILE", "The .tflite file to write", 'o', .is_required = true},
     {0},
 };
+
+isonn_status cli_load_source(cli_call *call, cli_session *source) {
+    const char *output = cli_text(call, "output", NULL);
+    struct stat from, to;
+    CLI_REQUIRE_USAGE(!cli_has_extension(output, "onnx|circle"),
+                      "%s: only .tflite files are written", output);
+    CLI_REQUIRE_USAGE(stat(call->operands[0], &from) != 0 || stat(output, &to) != 0 ||
+                          from.st_dev != to.st_dev || from.st_ino != to.st_ino,
+                      "%s: is the model itself, which would be lost", output);
+    return cli_load_model(call, call->operands[0], source);
+}
 
 static void release_tflite(void *tflite) {
     isonn_tflite_release(tflite);

@@ -15,6 +15,9 @@ typedef struct cli_written {
     size_t source_bytes;
 } cli_written;
 
+/* Loads the model that is the call's operand, unless --output names it or another format. */
+isonn_status cli_load_source(cli_call *call, cli_session *source);
+
 /* Gives `tflite` to the call, and stages it as the --output file. */
 isonn_status cli_write_tflite(cli_call *call, const cli_session *source, isonn_tflite *tflite,
                               cli_written *written);

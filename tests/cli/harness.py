@@ -70,8 +70,8 @@ def output_of(*arguments):
     return np.load("out/output_0.npy")
 
 
-def first_layer_of_demo(*arguments):
-    """What the demo's int8 model computes in its first layer, which tells its inputs apart."""
+def input_of_demo(*arguments):
+    """What the demo's int8 model is fed."""
     isonn("run", DEMO_MODEL, *arguments, "--dump", "dump")
     return np.load(sorted(Path("dump").glob("*.npy"))[0])
 

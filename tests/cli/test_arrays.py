@@ -9,8 +9,8 @@ import soundfile
 from harness import (
     DEMO_MODEL,
     assert_same,
-    first_layer_of_demo,
     identity,
+    input_of_demo,
     isonn,
     output_of,
     refusal,
@@ -72,9 +72,9 @@ def test_real_values_are_quantized_on_request():
     np.save("real.npy", (stored - float(port["zero_points"][0]) + 0.3) * port["scales"][0])
     np.savetxt("stored.csv", stored.reshape(32, -1), "%d", ",")
     np.savetxt("real.csv", np.load("real.npy").reshape(-1, 3), delimiter=",")
-    expected = first_layer_of_demo("stored.npy")
+    expected = input_of_demo("stored.npy")
     for arguments in [["real.npy", "--convert"], ["stored.csv"], ["real.csv"]]:
-        assert_same(first_layer_of_demo(*arguments), expected)
+        assert_same(input_of_demo(*arguments), expected)
 
 
 def test_inputs_by_name_and_by_place():

@@ -67,5 +67,11 @@ def test_packed_labels_and_normalization():
 
     with zipfile.ZipFile("model.tflite", "a") as archive:
         archive.writestr("names.txt", "red\r\ngreen\r\nblue\r\n")
-    best = report("run", "model.tflite", "x.png")["classes"]
-    assert [(e["label"], e["score"]) for e in best] == [("green", 25), ("red", 20), ("blue", -5)]
+    isonn("convert", "model.tflite", "-o", "converted.tflite")
+    np.save("samples.npy", np.float32([[[[-100, 0, 155]]]]))
+    isonn("quantize", "model.tflite", "--calibration", "samples.npy", "-o", "int8.tflite")
+    for name in ("model", "converted", "int8"):
+        best = [
+            (e["label"], e["score"]) for e in report("run", f"{name}.tflite", "x.png")["classes"]
+        ]
+        assert best == [("green", 25), ("red", 20), ("blue", -5)]

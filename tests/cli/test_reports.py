@@ -80,8 +80,8 @@ def test_profile():
 def test_dump():
     isonn("run", network(), "x.npy", "--dump", "layers")
     index = json.loads(Path("layers/index.json").read_text())["tensors"]
-    assert [entry["name"] for entry in index] == ["product", AWKWARD, "y"]
-    layers = [X @ FIRST, np.tanh(X @ FIRST), np.tanh(X @ FIRST) @ SECOND]
+    assert [entry["name"] for entry in index] == ["x", "product", AWKWARD, "y"]
+    layers = [X, X @ FIRST, np.tanh(X @ FIRST), np.tanh(X @ FIRST) @ SECOND]
     for entry, expected in zip(index, layers, strict=True):
         assert "/" not in entry["file"]
         np.testing.assert_allclose(np.load(Path("layers", entry["file"])), expected, atol=1e-5)
