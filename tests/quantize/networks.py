@@ -188,9 +188,9 @@ def attend(n, x, hide):
 
 @network(decibels=20, floats=["CAST", "SUB", "MUL", "UNSQUEEZE"])
 def encoder(n):
-    tokens = n.input(12, dtype=np.int64, draw=lambda size: n.random.integers(-50, 50, size))
+    tokens = n.input(12, dtype=np.int32, draw=lambda size: n.random.integers(-50, 50, size))
     mask = n.input(
-        12, dtype=np.int64, draw=lambda size: np.arange(12) < n.random.integers(4, 13, (size[0], 1))
+        12, dtype=np.int32, draw=lambda size: np.arange(12) < n.random.integers(4, 13, (size[0], 1))
     )
     mask = n.Unsqueeze(n.Cast(mask, to=onnx.TensorProto.FLOAT), [1, 2])
     mask = n.Mul(n.Sub(1.0, mask), np.finfo(np.float32).min)
@@ -241,7 +241,9 @@ def curves(n):
 @network()
 def moves(n):
     x = n.input(4, 6)
-    turned = n.Transpose(n.Reshape(n.Tile(x, [2, 2, 1]), [2, 2, 2, 2, 2, 3]), perm=[5, 3, 1, 4, 2, 0])
+    turned = n.Transpose(
+        n.Reshape(n.Tile(x, [2, 2, 1]), [2, 2, 2, 2, 2, 3]), perm=[5, 3, 1, 4, 2, 0]
+    )
     return [
         turned,
         *[n.Pad(x, [0, 1, 2, 0, 2, 1], mode=mode) for mode in ("reflect", "edge")],
@@ -263,7 +265,13 @@ def recurrent(n):
     x = n.Transpose(n.input(5, 4), perm=[1, 0, 2])
     y, _, cell = n.LSTM(x, *weights(4, 2, 4), hidden_size=8, direction="bidirectional", outputs=3)
     gru = n.GRU(x, *weights(3, 1, 4), hidden_size=8, linear_before_reset=1)
-    return y, cell, gru, n.GRU(x, *weights(3, 1, 4), hidden_size=8), n.RNN(x, *weights(1, 1, 4), hidden_size=8)
+    return (
+        y,
+        cell,
+        gru,
+        n.GRU(x, *weights(3, 1, 4), hidden_size=8),
+        n.RNN(x, *weights(1, 1, 4), hidden_size=8),
+    )
 
 
 @network()
@@ -273,3 +281,17 @@ def dead_channels(n):
     weights *= np.array([1, 0, 1e-12, 1]).reshape(4, 1, 1, 1)
     live = n.Conv(x, weights, [0.0, 2, -3, 1])
     return n.Add(live, n.Relu(n.Conv(x, weights, [-99.0] * 4)))
+
+
+@network(floats=["MUL", "PAD", "SLICE", "ADD", "LOG"], decibels=22)
+def local_response(n):
+    x = n.Relu(n.conv(n.input(3, 6, 6), 3, 8))
+    return n.LRN(x, size=5, alpha=0.5), n.LRN(x, size=3, alpha=1e-4, beta=0.5, bias=2.0)
+
+
+@network(decibels=22)
+def many_axes(n):
+    """Attention within windows, and a detector's head."""
+    x = n.input(2, 3, 2, 4, 5)
+    shares = n.Softmax(n.MatMul(x, n.Transpose(x, perm=[0, 1, 2, 3, 5, 4])))
+    return n.MatMul(shares, x), n.Max(x, n.weights(4, 5)), n.Clip(x, -0.5, 0.25)

@@ -1,14 +1,16 @@
-"""The three ways to run a model: isonn, TensorFlow's reference kernels, and onnxruntime.
+"""The ways to run a model: isonn, TensorFlow's reference kernels, TFLite Micro and onnxruntime.
 
 Inputs and outputs are lists of arrays, each with a leading axis of samples.
 """
 
+import json
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 import oracle
-from harness import assert_same, report
+from harness import assert_same, isonn, report
+from tflite_micro import runtime as micro
 
 
 def calibration(arrays):
@@ -20,7 +22,11 @@ def calibration(arrays):
 
 
 def quantize(model, arrays, *options):
-    return report("quantize", model, *calibration(arrays), "-o", "model.tflite", *options)
+    """The report, and what was noted."""
+    result = isonn(
+        "quantize", model, *calibration(arrays), "-o", "model.tflite", "--json", *options
+    )
+    return json.loads(result.stdout) | {"notes": result.stderr}
 
 
 def run_onnxruntime(model, inputs):
@@ -46,8 +52,22 @@ def run_isonn(model, inputs, *options):
 def run_tensorflow(model, inputs):
     content = Path(model).read_bytes()
     # oracle.run() would turn to the optimized kernels if the reference lacked an operator.
-    oracle.wrapper.CreateWrapperFromBuffer(content, oracle.BUILTIN_REF, [], [], False, False, 1, False)
+    oracle.wrapper.CreateWrapperFromBuffer(
+        content, oracle.BUILTIN_REF, [], [], False, False, 1, False
+    )
     steps = oracle.run(content, [list(sample) for sample in zip(*inputs, strict=True)])
+    return [np.stack(output) for output in zip(*steps, strict=True)]
+
+
+def run_micro(written, inputs):
+    interpreter = micro.Interpreter.from_file(written["file"], arena_size=1 << 20)
+    inputs, steps = [encoded(*pair) for pair in zip(inputs, written["inputs"], strict=True)], []
+    for sample in zip(*inputs, strict=True):
+        for index, array in enumerate(sample):
+            interpreter.set_input(array, index)
+        interpreter.invoke()
+        outputs = enumerate(written["outputs"])
+        steps.append([decoded(interpreter.get_output(i).copy(), port) for i, port in outputs])
     return [np.stack(output) for output in zip(*steps, strict=True)]
 
 
@@ -59,19 +79,29 @@ def assert_near(actual, expected, tolerance=1e-3):
 def encoded(array, port):
     if "scale" in port and array.dtype.kind == "f":
         limits = np.iinfo(port["type"])
-        array = np.clip(np.round(array / port["scale"]) + port["zero_point"], limits.min, limits.max)
-    return array.astype(port["type"]).reshape(-1, *port["shape"])
+        array = np.clip(
+            np.round(array / port["scale"]) + port["zero_point"], limits.min, limits.max
+        )
+    return array.astype(port["type"]).reshape(len(array), *port["shape"])
 
 
-def run_written(written, inputs):
+def decoded(array, port):
+    return (array - float(port["zero_point"])) * port["scale"] if "scale" in port else array
+
+
+def run_written(written, inputs, is_exact=True):
     """The real values of a written model's outputs, on which TensorFlow and isonn must agree."""
     inputs = [encoded(*pair) for pair in zip(inputs, written["inputs"], strict=True)]
     theirs, results = run_tensorflow(written["file"], inputs), []
     ours = run_isonn(written["file"], inputs)
     for own, expected, port in zip(ours, theirs, written["outputs"], strict=True):
-        (assert_near if own.dtype.kind == "f" else assert_same)(own, expected)
-        is_scaled = "scale" in port
-        results.append((own - float(port["zero_point"])) * port["scale"] if is_scaled else own)
+        if own.dtype.kind == "f":
+            assert_near(own, expected)
+        elif is_exact:
+            assert_same(own, expected)
+        else:
+            assert np.abs(own.astype(int) - expected).max() <= 2
+        results.append(decoded(own, port))
     return results
 
 

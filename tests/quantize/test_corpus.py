@@ -6,7 +6,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import assert_same, report
-from peers import assert_near, decibels, encoded, quantize, run_isonn, run_tensorflow, run_written
+from peers import (
+    assert_near,
+    decibels,
+    encoded,
+    quantize,
+    run_isonn,
+    run_micro,
+    run_tensorflow,
+    run_written,
+)
 from PIL import Image
 
 CORPUS = Path(os.environ.get("ISONN_CORPUS") or "no corpus")
@@ -23,9 +32,11 @@ def stacked(case, kind):
 
 @pytest.mark.parametrize(
     "name",
-    """blazeface_fp16 circle_conv_pool_f32 dtln_hybrid mlperf_kws_int16x8 mlperf_vww_int8
-    mnist_lstm_f32 mobilenet_v1_025_128_uint8 onnx_ultraface_f32 ssd_mobilenet_v1_uint8
-    wakeword_streaming_int8""".split(),
+    [
+        *("blazeface_fp16", "circle_conv_pool_f32", "dtln_hybrid", "dtln_lstm_int8"),
+        *("mlperf_kws_int16x8", "mlperf_vww_int8", "mnist_lstm_f32", "mobilenet_v1_025_128_uint8"),
+        *("onnx_ultraface_f32", "ssd_mobilenet_v1_uint8", "wakeword_streaming_int8"),
+    ],
 )
 def test_converted_model_gives_the_goldens(name):
     case = CORPUS / name
@@ -41,16 +52,20 @@ def test_keyword_spotting_keeps_its_score(method):
     features = (features - FEATURE_ZERO) * np.float32(FEATURE_SCALE)
     model = CORPUS / "mlperf_kws_hybrid/model.tflite"
     written = quantize(model, [features[:200]], "--ranges", method)
-    run_written(written, [features[::100]])
+    (own,) = run_written(written, [features[::100]])
+    assert_same(run_micro(written, [features[::100]])[0], own)
     (scores,) = run_isonn("model.tflite", [encoded(features, written["inputs"][0])])
     is_right = scores.argmax(-1).ravel() == np.load(CORPUS / "media/kws_accuracy/y.npy")
-    print(f"{method}: {is_right.sum()} of 1000, and {is_right[200:].sum()} of the 800 not calibrated on")
-    assert is_right.sum() >= 891
+    print(f"{method}: {is_right.sum()} of 1000, and {is_right[200:].sum()} of the other 800")
+    assert abs(is_right.sum() - 901) <= 10
 
 
 def crops(seed, count):
     random, results = np.random.default_rng(seed), []
-    photographs = [Image.open(CORPUS / "media" / name).convert("RGB") for name in ("cat.jpg", "grace_hopper.jpg")]
+    photographs = [
+        Image.open(CORPUS / "media" / name).convert("RGB")
+        for name in ("cat.jpg", "grace_hopper.jpg")
+    ]
     for i in range(count):
         photograph = photographs[i % 2]
         side = random.integers(64, min(photograph.size))
@@ -62,10 +77,22 @@ def crops(seed, count):
 def test_image_classification_errs_no_more_than_mlperfs_own_model():
     model, pictures = CORPUS / "mlperf_ic_f32/model.tflite", crops(2, 500)
     (expected,) = run_isonn(model, [pictures])
-    (theirs,) = run_isonn(CORPUS / "mlperf_ic_int8/model.tflite", [(pictures - 128).astype(np.int8)])
+    (theirs,) = run_isonn(
+        CORPUS / "mlperf_ic_int8/model.tflite", [(pictures - 128).astype(np.int8)]
+    )
     written = quantize(model, [crops(1, 200)])
     run_written(written, [pictures[:4]])
     (ours,) = run_isonn("model.tflite", [encoded(pictures, written["inputs"][0])])
     own, mlperfs = (decibels((scores + 128.0) / 256, expected) for scores in (ours, theirs))
     print(f"signal to noise: {own:.1f} dB, and {mlperfs:.1f} dB for MLPerf's model")
     assert own >= mlperfs
+
+
+def test_an_lstm_stays_one_layer():
+    case = CORPUS / "mnist_lstm_f32"
+    digits = stacked(case, "input")
+    written = quantize(case / "model.tflite", digits)
+    (own,) = run_written(written, digits)
+    assert written["bytes"] < 0.4 * written["source_bytes"]
+    assert decibels(own, *stacked(case, "output")) > 30
+    assert decibels(*run_micro(written, digits), own) > 30
