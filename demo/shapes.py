@@ -1,5 +1,8 @@
 """Generates the demo's pictures: one shape, of any colour, size and angle, on a noisy gradient."""
 
+import argparse
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
@@ -47,3 +50,21 @@ def generate(count: int, size: int, seed: int) -> tuple[NDArray[np.uint8], NDArr
     classes = random.integers(len(LABELS), size=count)
     pictures = [draw(LABELS[index], size, random.uniform(0, 10), random) for index in classes]
     return np.stack(pictures), classes
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Writes pictures, in a folder for each class.")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--count", type=int, default=200)
+    parser.add_argument("--size", type=int, default=32, help="of a side, in pixels")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    pictures, classes = generate(options.count, options.size, options.seed)
+    for number, (picture, index) in enumerate(zip(pictures, classes, strict=True)):
+        folder = options.folder / LABELS[index]
+        folder.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(picture).save(folder / f"{number:04}.png")
+
+
+if __name__ == "__main__":
+    main()

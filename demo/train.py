@@ -1,16 +1,18 @@
 #!/usr/bin/env python3
-"""Trains the demo's classifier, and rewrites the model, the labels and the sample beside this file.
+"""Trains the demo's classifier, and rewrites the models, labels and sample beside this file.
 
-Needs tensorflow-cpu 2.19.1 and pillow, and about a minute of one core.
+Needs tensorflow-cpu 2.19.1, onnx and pillow, and about a minute of one core.
 """
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import shapes
 import tensorflow as tf
 from numpy.typing import NDArray
+from onnx import helper, numpy_helper
 from PIL import Image
 
 FOLDER = Path(__file__).parent
@@ -60,6 +62,41 @@ def convert(network: Any, pictures: NDArray[np.uint8]) -> bytes:
     return bytes(converter.convert())
 
 
+def onnx_node(layer: Any) -> tuple[str, list[Any], dict[str, Any]]:
+    """The operator, constants and attributes that compute a layer with its channels first."""
+    layers, weights = tf.keras.layers, layer.get_weights()
+    if isinstance(layer, layers.BatchNormalization):
+        return "BatchNormalization", weights, {"epsilon": layer.epsilon}
+    if isinstance(layer, layers.ReLU):
+        return "Relu", [], {}
+    if isinstance(layer, layers.GlobalAveragePooling2D):
+        return "ReduceMean", [], {"axes": [2, 3], "keepdims": 0}
+    if isinstance(layer, layers.Dense):
+        return "Gemm", weights, {}
+    window = {"strides": layer.strides, "auto_pad": "SAME_UPPER"}
+    if isinstance(layer, layers.DepthwiseConv2D):
+        return "Conv", [weights[0].transpose(2, 3, 0, 1)], {**window, "group": weights[0].shape[2]}
+    return "Conv", [weights[0].transpose(3, 2, 0, 1)], window
+
+
+def to_onnx(network: Any) -> bytes:
+    """The float network without its softmax, as PyTorch's classifiers come."""
+    nodes, constants, source = [], [], "picture"
+    for index, layer in enumerate(network.layers[1:]):
+        op, arrays, attributes = onnx_node(layer)
+        name = "scores" if op == "Gemm" else f"{op.lower()}{index // 3 + 1}"
+        own = [numpy_helper.from_array(array, f"{name}.{i}") for i, array in enumerate(arrays)]
+        nodes.append(helper.make_node(op, [source, *(c.name for c in own)], [name], **attributes))
+        constants += own
+        source = name
+    real = onnx.TensorProto.FLOAT
+    picture = helper.make_tensor_value_info("picture", real, ["batch", 3, SIZE, SIZE])
+    scores = helper.make_tensor_value_info("scores", real, ["batch", len(shapes.LABELS)])
+    graph = helper.make_graph(nodes, "shapes", [picture], [scores], constants)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    return bytes(model.SerializeToString())
+
+
 def reference_outputs(model: bytes, inputs: NDArray[np.int8]) -> NDArray[np.int8]:
     """What TensorFlow Lite's reference kernels give."""
     kernels = tf.lite.experimental.OpResolverType.BUILTIN_REF
@@ -80,12 +117,14 @@ def quantize(pictures: NDArray[np.uint8]) -> NDArray[np.int8]:
 def main() -> None:
     tf.keras.utils.set_random_seed(1)
     pictures, classes = shapes.generate(TRAINING_COUNT, SIZE, seed=1)
-    model = convert(train(pictures, classes), pictures[:CALIBRATION_COUNT])
+    network = train(pictures, classes)
+    model = convert(network, pictures[:CALIBRATION_COUNT])
     pictures, classes = shapes.generate(TEST_COUNT, SIZE, seed=2)
     right = np.count_nonzero(reference_outputs(model, quantize(pictures)).argmax(1) == classes)
     print(f"the int8 model gets {right} of {TEST_COUNT} new pictures right")
 
     (FOLDER / "shapes.tflite").write_bytes(model)
+    (FOLDER / "shapes.onnx").write_bytes(to_onnx(network))
     (FOLDER / "labels.txt").write_text("".join(f"{label}\n" for label in shapes.LABELS))
     sample = shapes.draw("star", 96, 0, np.random.default_rng(3))
     Image.fromarray(sample).save(FOLDER / "star.png", optimize=True)

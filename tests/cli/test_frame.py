@@ -67,6 +67,7 @@ def test_the_man_page_and_the_manual_cover_every_command():
         assert len(set(options)) == len(options) > 1
         assert all(option in page.stdout for option in options)
         assert f"isonn {command}" in page.stdout and f"isonn {command}" in manual
+    manual = re.sub(r"^\$ python3 .*", "", manual, flags=re.M)
     known = {option for command in commands() for option in options_of(command)}
     assert set(re.findall(r"(?<![\w-])--[a-z][\w-]+", manual)) <= known | {"--version"}
 
