@@ -39,6 +39,8 @@ static const struct {
     {ISN_OP_GATHER, ISN_OP_GATHER_ND, isn_lower_gather},
     {ISN_OP_LSTM, ISN_OP_RNN, isn_lower_recurrent},
     {ISN_OP_SVDF, ISN_OP_SVDF, isn_lower_svdf},
+    {ISN_OP_FIXED_POINT_POOL, ISN_OP_FIXED_POINT_POOL, isn_lower_pool},
+    {ISN_OP_FIXED_POINT_SOFTMAX, ISN_OP_FIXED_POINT_SOFTMAX, isn_lower_softmax2},
     {ISN_OP_FIXED_POINT_RNN, ISN_OP_FIXED_POINT_RNN, isn_lower_cells},
 };
 

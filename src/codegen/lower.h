@@ -23,6 +23,7 @@ isonn_status isn_lower_convert(isn_unit *unit);
 
 isonn_status isn_lower_reduce(isn_unit *unit);
 isonn_status isn_lower_softmax(isn_unit *unit);
+isonn_status isn_lower_softmax2(isn_unit *unit);
 isonn_status isn_lower_norm(isn_unit *unit);
 isonn_status isn_lower_instance_norm(isn_unit *unit);
 

@@ -7,6 +7,7 @@
 #define ITEM_COST 20
 /* The longest lines whose sums fit 32 bits. */
 #define LONGEST_LOG_SOFTMAX 4095
+#define LONGEST_SOFTMAX2 (INT32_MAX / 256)
 #define LONGEST_L2_NORM 32768
 #define L2_NORM_STEPS 128
 
@@ -194,6 +195,20 @@ isonn_status isn_lower_softmax(isn_unit *unit) {
     } else {
         return refuse(node);
     }
+    return ISONN_OK;
+}
+
+isonn_status isn_lower_softmax2(isn_unit *unit) {
+    const isn_tensor *x = unit->node->inputs[0], *y = unit->node->outputs[0];
+    const size_t length = (size_t)isn_tensor_dim(x, -1), rows = isn_tensor_elements(x) / length;
+    ISN_REQUIRE_SUPPORTED(length <= LONGEST_SOFTMAX2, "its axis is too long for 32-bit sums");
+    isn_begin_layer(unit, "q_format", "isn_softmax2", "isn_softmax2_params");
+    isn_set(unit, "length", (int64_t)length);
+    const isn_row_task task = {.operands = {isn_by_rows(rows, length), isn_by_rows(rows, length)},
+                               .rows = rows,
+                               .is_pointwise = true,
+                               .cost = rows * length * ITEM_COST};
+    isn_add_step(unit, (isn_micro_step){task, {isn_place_of(unit, y), isn_place_of(unit, x)}});
     return ISONN_OK;
 }
 

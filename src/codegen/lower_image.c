@@ -35,6 +35,13 @@ static isonn_status begin_pool(isn_unit *unit, const isn_plane *plane) {
     ISN_REQUIRE_SUPPORTED((int64_t)plane->height.kernel * plane->width.kernel < INT32_MAX >>
                               isn_type_bits(x->type),
                           "its window is too large for 32-bit sums");
+    if (node->op == ISN_OP_FIXED_POINT_POOL) {
+        isn_begin_layer(unit, "q_format", "isn_pool", "isn_pool_params");
+        isn_set_text(unit, "function", "isn_truncated_average");
+        isn_set(unit, "per_call", (int64_t)plane->input_channels);
+        isn_set_text(unit, "more", "(const int16_t[]){%d}", (int)attrs->divisor_shift);
+        return ISONN_OK;
+    }
     const bool is_alike = isn_tensor_same_encoding(x, y);
     const isn_int_range range = isn_clamp_quantized(attrs->clamp, y, node->rounding);
     isn_begin_layer(unit, is_alike ? "pool" : "pool_rescaled", "isn_pool", "isn_pool_params");

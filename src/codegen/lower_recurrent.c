@@ -1,6 +1,6 @@
 #include "codegen/lower.h"
 #include "codegen/product.h"
-#include "ir/ops/fixed_point_rnn.h"
+#include "ir/ops/q_format.h"
 #include "ir/ops/recurrent.h"
 
 #include <stdio.h>

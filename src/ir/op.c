@@ -6,10 +6,10 @@
 #include <string.h>
 
 static const isn_op_def *const groups[] = {
-    isn_attention_ops, isn_binary_ops, isn_control_ops,   isn_conv_ops,   isn_convert_ops,
-    isn_detection_ops, isn_index_ops,  isn_matmul_ops,    isn_move_ops,   isn_normalize_ops,
-    isn_pool_ops,      isn_random_ops, isn_recurrent_ops, isn_reduce_ops, isn_reshape_ops,
-    isn_resize_ops,    isn_sample_ops, isn_signal_ops,    isn_unary_ops,  isn_fixed_point_rnn_ops,
+    isn_attention_ops, isn_binary_ops,   isn_control_ops, isn_conv_ops,      isn_convert_ops,
+    isn_detection_ops, isn_index_ops,    isn_matmul_ops,  isn_move_ops,      isn_normalize_ops,
+    isn_pool_ops,      isn_q_format_ops, isn_random_ops,  isn_recurrent_ops, isn_reduce_ops,
+    isn_reshape_ops,   isn_resize_ops,   isn_sample_ops,  isn_signal_ops,    isn_unary_ops,
 };
 
 const isn_op_def *isn_op_definition(isn_op op) {

@@ -147,8 +147,12 @@ typedef enum isn_op {
     ISN_OP_NON_MAX_SUPPRESSION,
     ISN_OP_DETECTION_POSTPROCESS,
 
-    /* ops/fixed_point_rnn.h, ops/random.h */
+    /* ops/q_format.h */
+    ISN_OP_FIXED_POINT_POOL,
+    ISN_OP_FIXED_POINT_SOFTMAX,
     ISN_OP_FIXED_POINT_RNN,
+
+    /* ops/random.h */
     ISN_OP_RANDOM,
 
     /* ops/control.h */

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-#define BYTE_VALUES 256
 #define MOST_DEC_BITS 30
 
 typedef struct capture {
@@ -73,20 +72,10 @@ static void add_output(capture *c, const nnom_layer_t *layer) {
                      port_of(isn_nnom_values(ISONN_INT8), ISONN_ROLE_OUTPUT, layer));
 }
 
-static isonn_tensor add_softmax(isn_emitter *e, isonn_tensor x) {
-    int32_t table[BYTE_VALUES] = {0};
-    for (int32_t below = 0; below <= -INT8_MIN; below++)
-        table[-INT8_MIN - below] = isn_nnom_power(below);
-    const isonn_tensor largest = isn_nnom_op(e, "REDUCE_MAX", ISONN_INT8, &x, 1, ISN_NONE);
-    const isonn_tensor lookup[] = {isn_nnom_combine(e, "SUB", 0, ISN_INPUTS(x, largest)),
-                                   isn_nnom_numbers(e, table, BYTE_VALUES)};
-    const isonn_tensor powers = isn_nnom_op(e, "LOOKUP", ISONN_INT32, lookup, 2, ISN_NONE);
-    const isonn_tensor ratio[] = {isn_nnom_numbers(e, ISN_NUMBERS(ISN_NNOM_SOFTMAX_ONE)),
-                                  isn_nnom_op(e, "SUM", ISONN_INT32, &powers, 1, ISN_NONE)};
-    const isonn_tensor unit = isn_nnom_op(e, "DIV", ISONN_INT32, ratio, 2, ISN_NONE);
-    const isonn_tensor shares =
-        isn_nnom_op(e, "MUL", ISONN_INT32, ISN_INPUTS(powers, unit), ISN_NONE);
-    return isn_nnom_rescale(e, shares, ISN_NNOM_SOFTMAX_SHIFT, false, ISONN_INT8);
+static isonn_tensor add_softmax(isn_emitter *e, isonn_tensor x, const nnom_tensor_t *tensor) {
+    x = isn_nnom_reshape(e, x, ISN_NUMBERS((int32_t)tensor_size(tensor)));
+    return as_picture(e, isn_nnom_op(e, "FIXED_POINT_SOFTMAX", ISONN_INT8, &x, 1, ISN_NONE),
+                      tensor);
 }
 
 static isonn_tensor add_merge(capture *c, const nnom_layer_t *layer) {
@@ -144,12 +133,12 @@ static isonn_tensor add_dense(isn_emitter *e, const nnom_layer_t *layer, isonn_t
     int8_t *rows =
         isn_nnom_plain_rows(e, dense->weight->p_data, units, depth, DENSE_WEIGHT_OPT ? 4 : 0);
     const isn_nnom_product product = {"FULLY_CONNECTED",
-                                      isn_nnom_reshape(e, x, ISN_NUMBERS(1, depth)),
+                                      isn_nnom_reshape(e, x, ISN_NUMBERS(1, 1, 1, depth)),
                                       isn_nnom_shaped(ISONN_INT8, ISN_NUMBERS(units, depth)),
                                       rows,
                                       0,
                                       isn_nnom_scaling_of(layer)};
-    const isonn_tensor y = isn_nnom_weigh(e, product, ISN_NONE);
+    const isonn_tensor y = isn_nnom_weigh(e, product, ISN_ATTRIBUTES({"keep_rank", 1, {1}}));
     free(rows);
     return y;
 }
@@ -174,11 +163,11 @@ static isonn_tensor add_layer(capture *c, const nnom_layer_t *layer) {
     switch (layer->type) {
     case NNOM_OUTPUT: return x;
     case NNOM_FLATTEN: return as_picture(e, x, output);
-    case NNOM_SOFTMAX: return add_softmax(e, x);
+    case NNOM_SOFTMAX: return add_softmax(e, x, output);
     case NNOM_ZERO_PADDING:
     case NNOM_CROPPING:
     case NNOM_UPSAMPLE: return add_resize(e, layer, x);
-    case NNOM_DENSE: return as_picture(e, add_dense(e, layer, to_stored(e, x, input)), output);
+    case NNOM_DENSE: return add_dense(e, layer, to_stored(e, x, input));
     case NNOM_RNN: {
         const isn_nnom_view view = isn_nnom_view_of(input);
         const isonn_tensor steps =

@@ -54,11 +54,12 @@ isonn_tensor isn_nnom_numbers(isn_emitter *e, const int32_t *numbers, size_t cou
     return isn_nnom_constant(e, isn_nnom_shaped(ISONN_INT32, ISN_NUMBERS((int32_t)count)), numbers);
 }
 
-isonn_tensor isn_nnom_node(isn_emitter *e, const char *op, isonn_rounding rounding, isonn_tensor y,
-                           const isonn_tensor *inputs, size_t input_count,
-                           const isonn_attribute *attributes, size_t attribute_count) {
+static isonn_tensor add_node(isn_emitter *e, const char *op, isonn_tensor_spec output,
+                             const isonn_tensor *inputs, size_t input_count,
+                             const isonn_attribute *attributes, size_t attribute_count) {
+    const isonn_tensor y = isn_nnom_tensor(e, output);
     const isonn_op_spec spec = {sizeof spec, op, e->name,    inputs,          input_count,
-                                &y,          1,  attributes, attribute_count, rounding};
+                                &y,          1,  attributes, attribute_count, ISONN_ROUND_SHIFT};
     if (e->status == ISONN_OK)
         e->status = isonn_builder_add_op(e->builder, &spec);
     return e->status == ISONN_OK ? y : ISONN_NO_TENSOR;
@@ -67,62 +68,46 @@ isonn_tensor isn_nnom_node(isn_emitter *e, const char *op, isonn_rounding roundi
 isonn_tensor isn_nnom_op(isn_emitter *e, const char *op, isonn_type type,
                          const isonn_tensor *inputs, size_t input_count,
                          const isonn_attribute *attributes, size_t attribute_count) {
-    return isn_nnom_node(e, op, ISONN_ROUND_SHIFT, isn_nnom_tensor(e, isn_nnom_values(type)),
-                         inputs, input_count, attributes, attribute_count);
-}
-
-static isonn_type type_of(isn_emitter *e, isonn_tensor x) {
-    isonn_tensor_info info = {sizeof info};
-    if (e->status == ISONN_OK)
-        e->status = isonn_builder_tensor_info(e->builder, x, &info);
-    return info.type;
+    return add_node(e, op, isn_nnom_values(type), inputs, input_count, attributes, attribute_count);
 }
 
 isonn_tensor isn_nnom_relabel(isn_emitter *e, isonn_tensor x, isonn_tensor_spec spec) {
-    return isn_nnom_node(e, "IDENTITY", ISONN_ROUND_SHIFT, isn_nnom_tensor(e, spec), &x, 1,
-                         ISN_NONE);
+    return add_node(e, "IDENTITY", spec, &x, 1, ISN_NONE);
 }
 
 isonn_tensor isn_nnom_reshape(isn_emitter *e, isonn_tensor x, const int32_t *dims, size_t rank) {
     const isonn_tensor inputs[] = {x, isn_nnom_numbers(e, dims, rank)};
-    return isn_nnom_op(e, "RESHAPE", type_of(e, x), inputs, 2, ISN_NONE);
+    return isn_nnom_op(e, "RESHAPE", ISONN_INT8, inputs, 2, ISN_NONE);
 }
 
 /* isonn always adds half a step before it shifts. This is what must be taken off beforehand. */
-static int32_t excess_of(int32_t shift, bool rounds) {
-    return shift > 0 ? (1 << shift >> 1) - (rounds ? NNOM_ROUND(shift) : 0) : 0;
+static int32_t excess_of(int32_t shift) {
+    return (1 << shift >> 1) - NNOM_ROUND(shift);
 }
 
-/* An operator whose output has steps of 2^shift. */
-static isonn_tensor shifting_op(isn_emitter *e, const char *op, isonn_type type, int32_t shift,
+/* An operator whose int8 output has steps of 2^shift. */
+static isonn_tensor shifting_op(isn_emitter *e, const char *op, int32_t shift,
                                 const isonn_tensor *inputs, size_t count) {
-    isonn_tensor_spec spec = isn_nnom_values(type);
+    isonn_tensor_spec spec = isn_nnom_values(ISONN_INT8);
     spec.scale = ISONN_FIXED_POINT(-shift);
-    const isonn_tensor y =
-        isn_nnom_node(e, op, ISONN_ROUND_SHIFT, isn_nnom_tensor(e, spec), inputs, count, ISN_NONE);
-    return isn_nnom_relabel(e, y, isn_nnom_values(type));
-}
-
-isonn_tensor isn_nnom_rescale(isn_emitter *e, isonn_tensor x, int32_t shift, bool rounds,
-                              isonn_type type) {
-    isonn_tensor_spec spec = isn_nnom_values(type_of(e, x));
-    spec.scale = 1;
-    spec.zero_point = excess_of(shift, rounds);
-    x = isn_nnom_relabel(e, x, spec);
-    return shifting_op(e, "QUANTIZE", type, shift, &x, 1);
+    const isonn_tensor y = add_node(e, op, spec, inputs, count, ISN_NONE);
+    return isn_nnom_relabel(e, y, isn_nnom_values(ISONN_INT8));
 }
 
 isonn_tensor isn_nnom_combine(isn_emitter *e, const char *op, int32_t shift,
                               const isonn_tensor *inputs, size_t count) {
-    const isonn_type type = type_of(e, inputs[0]);
-    if (count == 2 && excess_of(shift, true) == 0)
-        return shifting_op(e, op, type, shift, inputs, 2);
+    if (count == 2 && excess_of(shift) == 0)
+        return shifting_op(e, op, shift, inputs, 2);
     isonn_tensor result = isn_nnom_op(e, "CAST", ISONN_INT32, inputs, 1, ISN_NONE);
     for (size_t i = 1; i < count; i++) {
         const isonn_tensor wide = isn_nnom_op(e, "CAST", ISONN_INT32, inputs + i, 1, ISN_NONE);
         result = isn_nnom_op(e, op, ISONN_INT32, ISN_INPUTS(result, wide), ISN_NONE);
     }
-    return isn_nnom_rescale(e, result, shift, true, type);
+    isonn_tensor_spec spec = isn_nnom_values(ISONN_INT32);
+    spec.scale = 1;
+    spec.zero_point = excess_of(shift);
+    result = isn_nnom_relabel(e, result, spec);
+    return shifting_op(e, "QUANTIZE", shift, &result, 1);
 }
 
 isonn_tensor isn_nnom_weigh(isn_emitter *e, isn_nnom_product p, const isonn_attribute *attributes,
@@ -133,7 +118,7 @@ isonn_tensor isn_nnom_weigh(isn_emitter *e, isn_nnom_product p, const isonn_attr
     for (int32_t c = 0; scales && biases && c < (int32_t)channels; c++) {
         const int32_t shift = p.scaling.output_shifts[c * p.scaling.step];
         scales[c] = ISONN_FIXED_POINT(shift);
-        biases[c] = (int32_t)(isn_nnom_bias(&p.scaling, c) - (uint32_t)excess_of(shift, true));
+        biases[c] = (int32_t)(isn_nnom_bias(&p.scaling, c) - (uint32_t)excess_of(shift));
     }
     p.weights.scale = p.scaling.step ? 0 : ISONN_FIXED_POINT(p.scaling.output_shifts[0]);
     p.weights.scale_count = p.scaling.step ? channels : 0;

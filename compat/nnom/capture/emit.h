@@ -33,11 +33,7 @@ isonn_tensor isn_nnom_tensor(isn_emitter *e, isonn_tensor_spec spec);
 isonn_tensor isn_nnom_constant(isn_emitter *e, isonn_tensor_spec spec, const void *data);
 isonn_tensor isn_nnom_numbers(isn_emitter *e, const int32_t *numbers, size_t count);
 
-/* Adds an operator that writes `y`, and returns that. */
-isonn_tensor isn_nnom_node(isn_emitter *e, const char *op, isonn_rounding rounding, isonn_tensor y,
-                           const isonn_tensor *inputs, size_t input_count,
-                           const isonn_attribute *attributes, size_t attribute_count);
-/* The same, with ISONN_ROUND_SHIFT and a new output of `type`. */
+/* Adds an operator with ISONN_ROUND_SHIFT, and returns its new output of `type`. */
 isonn_tensor isn_nnom_op(isn_emitter *e, const char *op, isonn_type type,
                          const isonn_tensor *inputs, size_t input_count,
                          const isonn_attribute *attributes, size_t attribute_count);
@@ -45,11 +41,7 @@ isonn_tensor isn_nnom_op(isn_emitter *e, const char *op, isonn_type type,
 isonn_tensor isn_nnom_relabel(isn_emitter *e, isonn_tensor x, isonn_tensor_spec spec);
 isonn_tensor isn_nnom_reshape(isn_emitter *e, isonn_tensor x, const int32_t *dims, size_t rank);
 
-/* x >> shift, saturated to `type`; it rounds as NNoM does, or else down. The shift may be less
- * than 0. */
-isonn_tensor isn_nnom_rescale(isn_emitter *e, isonn_tensor x, int32_t shift, bool rounds,
-                              isonn_type type);
-/* ADD, SUB or MUL of values of one type and shape, then one rounding shift. */
+/* ADD, SUB or MUL of int8 values of one shape, then one rounding shift. */
 isonn_tensor isn_nnom_combine(isn_emitter *e, const char *op, int32_t shift,
                               const isonn_tensor *inputs, size_t count);
 

@@ -155,14 +155,6 @@ void isn_nnom_curve16(nnom_activation_type_t curve, int32_t whole_bits, int16_t 
 /* The int16 inputs from one knot to the next are 2 to this power. */
 #define ISN_NNOM_KNOT_BITS(whole_bits) (11 - (whole_bits))
 
-/* Softmax is (ONE / the sum of the powers) * power >> SHIFT, truncating twice. */
-#define ISN_NNOM_SOFTMAX_ONE ((int32_t)1 << 20)
-#define ISN_NNOM_SOFTMAX_SHIFT 13
-
-static inline int32_t isn_nnom_power(int32_t below_largest) {
-    return below_largest < 8 ? 256 >> below_largest : 0;
-}
-
 /* ---- Cells ---- */
 
 /* All three kinds. The shifts are for the vectors as they are multiplied: in a GRU or an LSTM,

@@ -1,7 +1,7 @@
 #include "nnom_internal.h"
 #include "nnom_target.h"
 
-#include "kernels/micro/pool.h"
+#include "kernels/micro/q_format.h"
 
 static bool is_global(nnom_layer_type_t type) {
     return type == NNOM_GLOBAL_MAXPOOL || type == NNOM_GLOBAL_AVGPOOL ||
@@ -26,13 +26,7 @@ static nnom_status_t build(nnom_layer_t *layer) {
         input->q_dec[0]);
 }
 
-/* In these two, `more` is the output's shift. */
-static void average(const isn_pool_params *p, const isn_area *area, const void *x, void *y,
-                    int32_t index) {
-    const int32_t divisor = (area->rows * area->columns) >> *(const int16_t *)p->more;
-    ((int8_t *)y)[index] = (int8_t)(isn_area_fold(1, ISN_I8, area, x) / MAX(divisor, 1));
-}
-
+/* `more` is the output's shift. */
 static void total(const isn_pool_params *p, const isn_area *area, const void *x, void *y,
                   int32_t index) {
     const uint32_t sum = (uint32_t)isn_area_fold(1, ISN_I8, area, x);
@@ -47,9 +41,9 @@ static nnom_status_t run(nnom_layer_t *layer) {
         .height = {x.h, y.h, pool->kernel.h, pool->stride.h, 1, pool->pad.h},
         .width = {x.w, y.w, pool->kernel.w, pool->stride.w, 1, pool->pad.w},
         .channels = x.pixel_step,
-        .per_call = layer->type >= NNOM_AVGPOOL ? 1 : x.pixel_step,
+        .per_call = layer->type >= NNOM_SUMPOOL ? 1 : x.pixel_step,
         .function = layer->type >= NNOM_SUMPOOL   ? total
-                    : layer->type >= NNOM_AVGPOOL ? average
+                    : layer->type >= NNOM_AVGPOOL ? isn_truncated_average
                                                   : isn_largest8,
         .y = {.min = INT8_MIN, .max = INT8_MAX},
         .more = &pool->output_shift};

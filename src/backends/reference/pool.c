@@ -101,7 +101,10 @@ static void pool_window(const pool *p, size_t offset) {
         const double value = node->op == ISN_OP_MAX_POOL  ? s.largest
                              : node->op == ISN_OP_L2_POOL ? sqrt(s.squares / divisor_of(p, &s))
                                                           : s.sum / divisor_of(p, &s);
-        if (isn_type_is_float(type))
+        if (node->op == ISN_OP_FIXED_POINT_POOL)
+            ((int8_t *)p->call->outputs[0])[offset + channel] =
+                (int8_t)((int64_t)s.sum / ISN_MAX(s.count >> p->attrs->divisor_shift, 1));
+        else if (isn_type_is_float(type))
             isn_store_real(type, p->call->outputs[0], offset + channel,
                            value < clamp.min   ? clamp.min
                            : value > clamp.max ? clamp.max
@@ -141,5 +144,6 @@ const isn_reference_op isn_reference_pool_ops[] = {
     {ISN_OP_AVERAGE_POOL, run_pool},
     {ISN_OP_MAX_POOL, run_pool},
     {ISN_OP_L2_POOL, run_pool},
+    {ISN_OP_FIXED_POINT_POOL, run_pool},
     {0},
 };

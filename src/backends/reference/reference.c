@@ -5,25 +5,13 @@
 #include "base/error.h"
 
 static const isn_reference_op *const groups[] = {
-    isn_reference_attention_ops,
-    isn_reference_binary_ops,
-    isn_reference_conv_ops,
-    isn_reference_convert_ops,
-    isn_reference_detection_ops,
-    isn_reference_index_ops,
-    isn_reference_matmul_ops,
-    isn_reference_move_ops,
-    isn_reference_normalize_ops,
-    isn_reference_pool_ops,
-    isn_reference_random_ops,
-    isn_reference_recurrent_ops,
-    isn_reference_reduce_ops,
-    isn_reference_reshape_ops,
-    isn_reference_resize_ops,
-    isn_reference_sample_ops,
-    isn_reference_signal_ops,
+    isn_reference_attention_ops, isn_reference_binary_ops,    isn_reference_conv_ops,
+    isn_reference_convert_ops,   isn_reference_detection_ops, isn_reference_index_ops,
+    isn_reference_matmul_ops,    isn_reference_move_ops,      isn_reference_normalize_ops,
+    isn_reference_pool_ops,      isn_reference_q_format_ops,  isn_reference_random_ops,
+    isn_reference_recurrent_ops, isn_reference_reduce_ops,    isn_reference_reshape_ops,
+    isn_reference_resize_ops,    isn_reference_sample_ops,    isn_reference_signal_ops,
     isn_reference_unary_ops,
-    isn_reference_fixed_point_rnn_ops,
 };
 
 typedef struct reference_backend {

@@ -44,6 +44,16 @@ static isonn_status infer_pool(isn_node *node) {
     return ISONN_OK;
 }
 
+static isonn_status infer_fixed_point(isn_node *node) {
+    const int32_t shift = ((const isn_pool_attrs *)node->attrs)->divisor_shift;
+    const isn_tensor *x = node->inputs[0];
+    ISN_TRY(infer_pool(node));
+    ISN_REQUIRE_VALID(x->type == ISONN_INT8 && isn_tensor_zero_point(x, 0) == 0,
+                      "the input must be int8, with a zero point of 0");
+    ISN_REQUIRE_VALID(shift >= 0 && shift <= 30, "divisor_shift must be from 0 to 30");
+    return ISONN_OK;
+}
+
 static void index_type(isn_node *node) {
     if (node->output_count > 1 && node->outputs[1]->type == ISONN_TYPE_NONE)
         node->outputs[1]->type = ISONN_INT64;
@@ -60,10 +70,17 @@ static const isn_attr_field fields[] = {ISN_WINDOW_FIELDS(isn_pool_attrs),
                                         ISN_ENUM_FIELD(isn_pool_attrs, index, index_names),
                                         {0}};
 static const isn_attr_layout layout = {sizeof defaults, &defaults, fields};
+static const isn_attr_field fixed_point_fields[] = {ISN_WINDOW_FIELDS(isn_pool_attrs),
+                                                    ISN_INT_FIELD(isn_pool_attrs, kernel),
+                                                    ISN_INT_FIELD(isn_pool_attrs, divisor_shift),
+                                                    {0}};
+static const isn_attr_layout fixed_point_layout = {sizeof defaults, &defaults, fixed_point_fields};
 
 const isn_op_def isn_pool_ops[] = {
     {ISN_OP_AVERAGE_POOL, "AVERAGE_POOL", 1, 1, 1, 1, &layout, infer_pool},
     {ISN_OP_MAX_POOL, "MAX_POOL", 1, 1, 1, 2, &layout, infer_pool, .default_types = index_type},
     {ISN_OP_L2_POOL, "L2_POOL", 1, 1, 1, 1, &layout, infer_pool},
+    {ISN_OP_FIXED_POINT_POOL, "FIXED_POINT_POOL", 1, 1, 1, 1, &fixed_point_layout,
+     infer_fixed_point},
     {0},
 };

@@ -24,7 +24,8 @@ typedef struct isn_pool_attrs {
     int32_t ceil_mode;     /* a last, partial window counts, unless it starts in the padding */
     int32_t count_padding; /* an average's divisor includes the padding */
     isn_clamp clamp;
-    int32_t index; /* isn_pool_index */
+    int32_t index;         /* isn_pool_index */
+    int32_t divisor_shift; /* of a FIXED_POINT_POOL */
 } isn_pool_attrs;
 
 /* For a verified node with static shapes. */

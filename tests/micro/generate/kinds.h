@@ -6,7 +6,7 @@
 
 /* Random networks that are deep enough for the row scheduler to work on. */
 extern const test_layer_kind chain_kinds[];
-/* Q-format cells, the integer SVDF, and a block in int16. */
+/* Q-format operators, the integer SVDF, and a block in int16. */
 extern const test_layer_kind micro_layer_kinds[];
 
 #endif

@@ -1,5 +1,6 @@
 #include "ir/emit.h"
-#include "ir/ops/fixed_point_rnn.h"
+#include "ir/ops/pool.h"
+#include "ir/ops/q_format.h"
 #include "ir/ops/recurrent.h"
 #include "micro/generate/kinds.h"
 
@@ -34,6 +35,24 @@ static void build_cells(test_layer *layer) {
     outputs[1] = isn_graph_add_tensor(graph, ISONN_INT16);
     isn_graph_add_node(graph, ISN_OP_FIXED_POINT_RNN, &attrs, inputs, ISN_CELL_INPUT_COUNT, outputs,
                        2);
+}
+
+/* A wide average leaves values close enough for the softmax to tell apart. */
+static void build_q_format(test_layer *layer) {
+    isn_pool_attrs attrs;
+    isn_op_default_attrs(ISN_OP_FIXED_POINT_POOL, &attrs);
+    attrs.window.padding = ISN_PADDING_SAME;
+    attrs.divisor_shift = layer_one_in(layer, 3);
+    isn_shape shape = ISN_SHAPE(1, 0, 0, layer_channels(layer, 20));
+    for (int axis = 0; axis < 2; axis++) {
+        shape.dim[axis + 1] = layer_int(layer, 4, 9);
+        attrs.kernel[axis] = layer_int(layer, 3, 7);
+        attrs.window.stride[axis] = layer_int(layer, 1, 2);
+    }
+    isn_tensor *x = layer_input(layer, isn_graph_add_tensor(layer->graph, ISONN_INT8), shape);
+    x = isn_emit(layer->graph, ISN_OP_FIXED_POINT_POOL, &attrs, ISN_TENSORS(x), NULL);
+    if (layer->seed % 2)
+        isn_emit(layer->graph, ISN_OP_FIXED_POINT_SOFTMAX, NULL, ISN_TENSORS(x), NULL);
 }
 
 static isn_tensor *scaled(test_layer *layer, isonn_type type, float scale) {
@@ -93,6 +112,7 @@ static void build_block16(test_layer *layer) {
 
 const test_layer_kind micro_layer_kinds[] = {
     {"cells", build_cells},
+    {"q_format", build_q_format},
     {"svdf", build_svdf},
     {"block16", build_block16},
     {0},

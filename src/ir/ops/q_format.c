@@ -1,4 +1,4 @@
-#include "ir/ops/fixed_point_rnn.h"
+#include "ir/ops/q_format.h"
 
 #include "base/error.h"
 #include "ir/ops/groups.h"
@@ -32,7 +32,7 @@ static isonn_status check_attrs(const isn_cell_attrs *attrs) {
     return require_range("cell_bits", attrs->cell_bits, 0, MOST_KNOT_BITS);
 }
 
-static isonn_status infer(isn_node *node) {
+static isonn_status infer_rnn(isn_node *node) {
     const isn_cell_attrs *attrs = node->attrs;
     isn_tensor *const *inputs = node->inputs;
     const isn_tensor *x = inputs[ISN_CELL_X], *state = inputs[ISN_CELL_STATE];
@@ -54,6 +54,14 @@ static isonn_status infer(isn_node *node) {
     node->outputs[0]->shape = ISN_SHAPE(attrs->last_only ? 1 : steps, units);
     node->outputs[1]->shape = state->shape;
     return ISONN_OK;
+}
+
+static isonn_status infer_softmax(isn_node *node) {
+    const isn_tensor *x = node->inputs[0];
+    ISN_REQUIRE_VALID(x->type == ISONN_INT8 && x->shape.rank > 0,
+                      "the input must be int8, with an axis");
+    node->outputs[0]->shape = x->shape;
+    return isn_require_same_type(node->outputs[0], "the output", x, "the input");
 }
 
 static void default_types(isn_node *node) {
@@ -79,8 +87,9 @@ static const isn_attr_field fields[] = {
 static const isn_cell_attrs defaults = {ISN_SIMPLE_CELL};
 static const isn_attr_layout layout = {sizeof defaults, &defaults, fields};
 
-const isn_op_def isn_fixed_point_rnn_ops[] = {
+const isn_op_def isn_q_format_ops[] = {
+    {ISN_OP_FIXED_POINT_SOFTMAX, "FIXED_POINT_SOFTMAX", 1, 1, 1, 1, NULL, infer_softmax},
     {ISN_OP_FIXED_POINT_RNN, "FIXED_POINT_RNN", ISN_CELL_INPUT_COUNT, ISN_CELL_INPUT_COUNT, 2, 2,
-     &layout, infer, 0, 0, default_types},
+     &layout, infer_rnn, 0, 0, default_types},
     {0},
 };

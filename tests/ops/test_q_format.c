@@ -1,4 +1,5 @@
-#include "ir/ops/fixed_point_rnn.h"
+#include "ir/ops/pool.h"
+#include "ir/ops/q_format.h"
 #include "support/constants.h"
 
 typedef struct layer {
@@ -63,10 +64,33 @@ static void operands_and_shifts_are_checked(void **state) {
     assert_fails(evaluate_graph(*state), ISONN_ERROR_MODEL, "gate_bits must be from 0 to 15");
 }
 
+static void an_average_truncates_and_counts_no_padding(void **state) {
+    isn_pool_attrs attrs;
+    isn_op_default_attrs(ISN_OP_FIXED_POINT_POOL, &attrs);
+    attrs.kernel[0] = 3;
+    attrs.window.pad_before[0] = 1;
+    isn_tensor *x = constant_of(*state, ISONN_INT8, ISN_SHAPE(1, 4, 1), NUMBERS(-4, -3, 99, 100));
+    assert_holds(isn_emit(*state, ISN_OP_FIXED_POINT_POOL, &attrs, ISN_TENSORS(x), NULL), -3, 30,
+                 65);
+    attrs.divisor_shift = 2;
+    assert_holds(isn_emit(*state, ISN_OP_FIXED_POINT_POOL, &attrs, ISN_TENSORS(x), NULL), -7, 92,
+                 196 - 256);
+}
+
+/* The first line's powers are 256, 128 and 0, and 2^20 / 384 is 2730. */
+static void a_softmax_is_in_base_two(void **state) {
+    isn_tensor *x =
+        constant_of(*state, ISONN_INT8, ISN_SHAPE(2, 3), NUMBERS(9, 8, 1, -128, 127, 0));
+    assert_holds(isn_emit(*state, ISN_OP_FIXED_POINT_SOFTMAX, NULL, ISN_TENSORS(x), NULL), 85, 42,
+                 0, 0, 127, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         graph_test(a_simple_cell_runs_both_ways_and_saturates),
         graph_test(gated_cells_follow_their_formulas),
+        graph_test(an_average_truncates_and_counts_no_padding),
+        graph_test(a_softmax_is_in_base_two),
         graph_test(operands_and_shifts_are_checked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-#include "ir/ops/fixed_point_rnn.h"
+#include "ir/ops/q_format.h"
 
 #include "backends/reference/ops.h"
 #include "base/checked.h"
@@ -87,7 +87,7 @@ static size_t state_bytes(const isn_node *node) {
     return isn_tensor_bytes(node->inputs[ISN_CELL_STATE]);
 }
 
-static isonn_status run(const isn_reference_call *call) {
+static isonn_status run_rnn(const isn_reference_call *call) {
     const isn_cell_attrs *attrs = call->node->attrs;
     const isn_shape *x = &call->node->inputs[ISN_CELL_X]->shape;
     const size_t steps = (size_t)x->dim[0], depth = (size_t)x->dim[1];
@@ -115,7 +115,29 @@ static isonn_status run(const isn_reference_call *call) {
     return ISONN_OK;
 }
 
-const isn_reference_op isn_reference_fixed_point_rnn_ops[] = {
-    {ISN_OP_FIXED_POINT_RNN, run, state_bytes},
+static int64_t power_of(int64_t below_largest) {
+    return below_largest < 8 ? 256 >> below_largest : 0;
+}
+
+static isonn_status run_softmax(const isn_reference_call *call) {
+    const size_t length = (size_t)isn_tensor_dim(call->node->inputs[0], -1);
+    for (size_t start = 0; start < isn_tensor_elements(call->node->inputs[0]); start += length) {
+        const int8_t *x = (const int8_t *)call->inputs[0] + start;
+        int8_t *y = (int8_t *)call->outputs[0] + start;
+        int64_t largest = INT8_MIN, sum = 0;
+        for (size_t i = 0; i < length; i++)
+            largest = ISN_MAX(largest, x[i]);
+        for (size_t i = 0; i < length; i++)
+            sum += power_of(largest - x[i]);
+        const int64_t unit = (1 << 20) / ISN_MAX(sum, 1);
+        for (size_t i = 0; i < length; i++)
+            y[i] = (int8_t)ISN_MIN(unit * power_of(largest - x[i]) >> 13, INT8_MAX);
+    }
+    return ISONN_OK;
+}
+
+const isn_reference_op isn_reference_q_format_ops[] = {
+    {ISN_OP_FIXED_POINT_SOFTMAX, run_softmax},
+    {ISN_OP_FIXED_POINT_RNN, run_rnn, state_bytes},
     {0},
 };

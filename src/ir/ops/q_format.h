@@ -1,7 +1,13 @@
-/* Recurrent cells in Q formats, made of shifts and tables alone.
+/* Operators on Q formats, as small fixed-point libraries have them. They work on stored values.
  *
- * FIXED_POINT_RNN (x, state, weights, recurrent, biases, curves) -> y, state works on stored
- * values, whatever their quantization. At each step, each row of each gate has two terms,
+ * FIXED_POINT_POOL (x) -> y, on int8 with isn_pool_attrs, is the low byte of a window's
+ *     sum / max(its taps inside x >> divisor_shift, 1), truncated.
+ * FIXED_POINT_SOFTMAX (x) -> y, on int8 along the last axis, is in base 2. A value that lies d
+ * below the largest has the power 256 >> d, or 0 from a d of 8. It gives min((2^20 / the sum of the
+ * powers) * its power >> 13, 127), truncating twice.
+ *
+ * FIXED_POINT_RNN (x, state, weights, recurrent, biases, curves) -> y, state. At each step, each
+ * row of each gate has two terms,
  *     a = saturate((weights x + biases[0]) >> input_shift)
  *     b = saturate((recurrent hidden + biases[1]) >> recurrent_shift)
  * whose sums wrap at 32 bits. A negative input_shift moves the product left before the bias is
@@ -15,8 +21,8 @@
  * These two saturate to 16 bits, and y is hidden >> 8. f and g are curves[0] and curves[1]: with
  * i = v >> bits, the line from knot i to knot i + 1 (both modulo 256), rounded down. It is flat
  * where i is 127. */
-#ifndef ISN_IR_OPS_FIXED_POINT_RNN_H
-#define ISN_IR_OPS_FIXED_POINT_RNN_H
+#ifndef ISN_IR_OPS_Q_FORMAT_H
+#define ISN_IR_OPS_Q_FORMAT_H
 
 #include "ir/graph.h"
 
