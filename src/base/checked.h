@@ -19,10 +19,6 @@ static inline bool isn_mul_size(size_t a, size_t b, size_t *result) {
     return !__builtin_mul_overflow(a, b, result);
 }
 
-static inline bool isn_add_i64(int64_t a, int64_t b, int64_t *result) {
-    return !__builtin_add_overflow(a, b, result);
-}
-
 static inline bool isn_mul_i64(int64_t a, int64_t b, int64_t *result) {
     return !__builtin_mul_overflow(a, b, result);
 }

@@ -19,12 +19,16 @@ static inline isn_dynamic_range isn_dynamic_range_between(float low, float high,
     if (low == high)
         return (isn_dynamic_range){1, 1, 0};
     if (!is_asymmetric) {
-        const float largest = fmaxf(-low, high);
+        const float largest = -low > high ? -low : high;
         return (isn_dynamic_range){largest / INT8_MAX, INT8_MAX / largest, 0};
     }
     const double scale = ((double)high - low) / UINT8_MAX;
-    const double zero_point = fmin(fmax(round(INT8_MIN - low / scale), INT8_MIN), INT8_MAX);
-    return (isn_dynamic_range){(float)scale, 1 / (float)scale, (int32_t)zero_point};
+    const double exact = INT8_MIN - low / scale;
+    /* round(), without a call into libm for each row */
+    const double bounded = exact > INT8_MAX ? INT8_MAX : exact >= INT8_MIN ? exact : INT8_MIN;
+    const int32_t whole = (int32_t)bounded;
+    return (isn_dynamic_range){(float)scale, 1 / (float)scale,
+                               whole + (bounded - whole >= 0.5) - (bounded - whole <= -0.5)};
 }
 
 /* For `count` values that lie `stride` apart. A NaN among them makes the scale NaN. */

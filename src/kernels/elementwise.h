@@ -32,6 +32,7 @@ typedef struct isn_binary_f32_params {
 typedef enum isn_binary_q8_form {
     ISN_Q8_LINEAR,      /* (a * factor[0] + b * factor[1] + constant) >> shift */
     ISN_Q8_STAGES,      /* block 2 of (block 0 of A << shift + sign * block 1 of B << shift) */
+    ISN_Q8_SQUARED,     /* the same, with the sum squared before block 2 */
     ISN_Q8_PRODUCT,     /* block 0 of A * B */
     ISN_Q8_PRELU,       /* that where A is negative, and elsewhere block 1 of A */
     ISN_Q8_REAL_SUM,    /* (A * scale[0] + B * scale[1]) / scale[2], to nearest even */
@@ -59,6 +60,7 @@ typedef enum isn_unary_function {
     ISN_FUNCTION_EXP,
     ISN_FUNCTION_LOG,
     ISN_FUNCTION_LOGISTIC,
+    ISN_FUNCTION_SWISH, /* x times its logistic */
     ISN_FUNCTION_TANH,
     ISN_FUNCTION_ERF,
     ISN_FUNCTION_GELU,

@@ -15,14 +15,12 @@ typedef struct isn_softmax_params {
 
 #define ISN_SOFTMAX_Q8_SUM_BITS 12
 
-/* Buffers: x, y, of one 8-bit type. It needs no vector tier. */
+/* Buffers: x, y, of one 8-bit type. */
 typedef struct isn_softmax_q8_params {
     size_t length;
     uint8_t flip;              /* XORed in, to read bytes as unsigned */
     int32_t exponentials[256]; /* in Q0.31, by distance below the row's largest value */
 } isn_softmax_q8_params;
-
-isn_kernel isn_softmax_q8_kernel;
 
 /* Buffers: x, scale or NULL, bias or NULL, y. */
 typedef struct isn_layer_norm_params {

@@ -21,7 +21,8 @@ typedef struct isn_pool_params {
     isn_requant requant;
 } isn_pool_params;
 
-/* Reduces each row of `length` floats to one. A sum is multiplied by `scale`. */
+/* Reduces each row of `length` floats to one. A sum is multiplied by `scale`. The kernel for rows
+ * of bytes takes isn_pool_params, in which the row is the width. */
 typedef struct isn_reduce_rows_params {
     size_t length;
     isn_pool_function function;

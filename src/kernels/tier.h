@@ -19,8 +19,8 @@ typedef struct isn_vector_kernels {
     isn_kernel *binary_f32, *binary_q8;
     isn_kernel *unary_f32, *lookup;
     isn_kernel *quantize, *dequantize, *quantize_rows;
-    isn_kernel *pool_f32, *pool_q8, *reduce_rows_f32, *arg_max_q8, *arg_columns;
-    isn_kernel *softmax_f32, *layer_norm_f32;
+    isn_kernel *pool_f32, *pool_q8, *reduce_rows_f32, *reduce_rows_q8, *arg_max_q8, *arg_columns;
+    isn_kernel *softmax_f32, *softmax_q8, *layer_norm_f32;
     isn_kernel *resize_bilinear;
 } isn_vector_kernels;
 

@@ -31,11 +31,11 @@ static isn_shape random_image(test_layer *layer, int32_t least) {
 }
 
 static void build_binary(test_layer *layer) {
-    static const isn_op ops[] = {ISN_OP_ADD,     ISN_OP_ADD,     ISN_OP_SUB,
-                                 ISN_OP_MUL,     ISN_OP_PRELU,   ISN_OP_DIV,
-                                 ISN_OP_MINIMUM, ISN_OP_MAXIMUM, ISN_OP_SQUARED_DIFFERENCE};
+    static const isn_op ops[] = {ISN_OP_ADD, ISN_OP_ADD,     ISN_OP_SUB,
+                                 ISN_OP_MUL, ISN_OP_PRELU,   ISN_OP_SQUARED_DIFFERENCE,
+                                 ISN_OP_DIV, ISN_OP_MINIMUM, ISN_OP_MAXIMUM};
     const isn_op op =
-        ops[layer_int(layer, 0, layer->type == ISONN_FLOAT32 ? ISN_COUNT_OF(ops) - 1 : 4)];
+        ops[layer_int(layer, 0, layer->type == ISONN_FLOAT32 ? ISN_COUNT_OF(ops) - 1 : 5)];
     isn_shape shapes[2];
     shapes[0] = shapes[1] = random_shape(layer);
     for (int axis = layer_one_in(layer, 2) ? shapes[0].rank : 0; axis < shapes[0].rank; axis++)
@@ -74,7 +74,9 @@ static void build_unary(test_layer *layer) {
                                  ISN_OP_HARD_SWISH};
     const isn_op op = PICK(layer, ops);
     isn_tensor *x = layer_activations(layer, random_shape(layer));
-    isn_emit(layer->graph, op, NULL, &x, 1, layer_tensor(layer, 1.0F / 64));
+    isn_tensor *y = isn_emit(layer->graph, op, NULL, &x, 1, layer_tensor(layer, 1.0F / 64));
+    if (op == ISN_OP_LOGISTIC && layer_one_in(layer, 2))
+        isn_emit(layer->graph, ISN_OP_MUL, NULL, ISN_TENSORS(x, y), layer_tensor(layer, 1.0F / 64));
 }
 
 static void build_convert(test_layer *layer) {

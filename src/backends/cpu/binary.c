@@ -129,13 +129,18 @@ static isonn_status lower_words(isn_lowering *lowering) {
                            sizeof params);
 }
 
+static bool is_sum(const isn_node *node) {
+    return node->op == ISN_OP_ADD || node->op == ISN_OP_SUB ||
+           node->op == ISN_OP_SQUARED_DIFFERENCE;
+}
+
 /* The rescales of a quantized node's blocks. Those that it does not use are 0. */
 static void rescales_of(const isn_node *node, isn_rescale rescales[BLOCK_COUNT]) {
     for (size_t i = 0; i < BLOCK_COUNT; i++)
         rescales[i] = (isn_rescale){.rounding = ISONN_ROUND_DOUBLE};
     if (node->rounding == ISONN_ROUND_NEAREST_EVEN)
         return;
-    if (node->op == ISN_OP_ADD || node->op == ISN_OP_SUB) {
+    if (is_sum(node)) {
         const isn_add_rescales add = isn_add_rescales_of(node);
         rescales[0] = add.a;
         rescales[1] = add.b;
@@ -152,8 +157,9 @@ static bool supports_bytes(const isn_node *node) {
     for (size_t i = 0; i < ISN_COUNT_OF(tensors); i++)
         if (!isn_cpu_is_q8(tensors[i]) || !isn_tensor_is_quantized(tensors[i]))
             return false;
-    if (node->op == ISN_OP_PRELU ? node->rounding == ISONN_ROUND_NEAREST_EVEN
-                                 : ((const isn_arithmetic_attrs *)node->attrs)->round_inputs)
+    if (node->op == ISN_OP_PRELU || node->op == ISN_OP_SQUARED_DIFFERENCE
+            ? node->rounding == ISONN_ROUND_NEAREST_EVEN
+            : ((const isn_arithmetic_attrs *)node->attrs)->round_inputs)
         return false;
     isn_rescale rescales[BLOCK_COUNT];
     rescales_of(node, rescales);
@@ -166,19 +172,20 @@ static bool supports_bytes(const isn_node *node) {
 static isonn_status lower_bytes(isn_lowering *lowering) {
     const isn_node *node = lowering->node;
     const isn_tensor *y = node->outputs[0];
-    const bool is_sum = node->op == ISN_OP_ADD || node->op == ISN_OP_SUB;
+    const bool squares = node->op == ISN_OP_SQUARED_DIFFERENCE;
     isn_binary_q8_params params = {.scale = {[2] = isn_tensor_scale(y, 0)}};
     for (size_t i = 0; i < 2; i++) {
         params.flip[i] = isn_cpu_flip(node->inputs[i], false);
         params.zero_point[i] = isn_cpu_zero_point(node->inputs[i], 0, false);
         params.scale[i] = isn_tensor_scale(node->inputs[i], 0);
     }
-    params.sign = node->op == ISN_OP_SUB ? -1 : 1;
+    params.sign = node->op == ISN_OP_SUB || squares ? -1 : 1;
     params.scale[1] *= (float)params.sign;
     if (node->rounding == ISONN_ROUND_NEAREST_EVEN)
-        params.form = is_sum ? ISN_Q8_REAL_SUM : ISN_Q8_REAL_PRODUCT;
+        params.form = is_sum(node) ? ISN_Q8_REAL_SUM : ISN_Q8_REAL_PRODUCT;
     else
-        params.form = is_sum                   ? ISN_Q8_STAGES
+        params.form = squares                  ? ISN_Q8_SQUARED
+                      : is_sum(node)           ? ISN_Q8_STAGES
                       : node->op == ISN_OP_MUL ? ISN_Q8_PRODUCT
                                                : ISN_Q8_PRELU;
 
@@ -188,10 +195,10 @@ static isonn_status lower_bytes(isn_lowering *lowering) {
         lowering, rescales, BLOCK_COUNT,
         params.form == ISN_Q8_PRODUCT ? ISN_SPLIT_FIRST : ISN_NEVER_SPLIT,
         isn_cpu_output_range(y, isn_binary_clamp_of(node), node->rounding), &params.requant));
-    if (params.form == ISN_Q8_STAGES) {
+    if (params.form == ISN_Q8_STAGES || squares) {
         const isn_add_rescales add = isn_add_rescales_of(node);
         params.shift = add.left_shift;
-        if (isn_tensor_elements(y) >= FEWEST_LINEAR_ELEMENTS)
+        if (!squares && isn_tensor_elements(y) >= FEWEST_LINEAR_ELEMENTS)
             isn_try_linear_add(&add, &params);
     }
     return add_binary_step(lowering, params.form == ISN_Q8_LINEAR ? "add_linear_q8" : "binary_q8",
@@ -210,6 +217,7 @@ const isn_cpu_op isn_cpu_binary_ops[] = {
     {ISN_OP_ADD, supports_bytes, lower_bytes},
     {ISN_OP_SUB, supports_bytes, lower_bytes},
     {ISN_OP_MUL, supports_bytes, lower_bytes},
+    {ISN_OP_SQUARED_DIFFERENCE, supports_bytes, lower_bytes},
     {ISN_OP_PRELU, supports_bytes, lower_bytes},
     {0},
 };

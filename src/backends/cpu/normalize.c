@@ -49,7 +49,7 @@ static isonn_status lower_softmax(isn_lowering *lowering) {
     isn_softmax_q8_params bytes = {.length = length, .flip = isn_cpu_flip(y, false)};
     isn_softmax_exponentials(node, bytes.exponentials);
     step.name = "softmax_q8";
-    step.kernel = isn_softmax_q8_kernel;
+    step.kernel = lowering->cpu->vectors->softmax_q8;
     step.params = &bytes;
     return isn_cpu_add_step(lowering, &step, sizeof bytes);
 }

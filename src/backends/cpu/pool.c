@@ -128,20 +128,24 @@ static bool supports_reduce(const isn_node *node) {
     return rescale.exponent <= 0 || rescale.multiplier >= 1 << 30;
 }
 
-static isonn_status lower_rows(isn_lowering *lowering, reduction found,
-                               const isn_pool_params *pool) {
-    const isn_reduce_rows_params params = {found.length, pool->function, pool->scale};
-    return isn_cpu_add_step(
-        lowering,
-        &(isn_step){.name = "reduce_rows_f32",
-                    .kernel = lowering->cpu->vectors->reduce_rows_f32,
-                    .params = &params,
-                    ISN_SLOTS(isn_cpu_read(lowering, lowering->node->inputs[0]),
-                              isn_cpu_write(lowering, lowering->node->outputs[0])),
-                    .rows = found.outer,
-                    .grain =
-                        isn_cpu_grain(lowering, found.outer, 20 + (double)found.length / 8, 16)},
-        sizeof params);
+static isonn_status lower_rows(isn_lowering *lowering, reduction found, isn_pool_params *pool) {
+    const isn_node *node = lowering->node;
+    const isn_reduce_rows_params floats = {found.length, pool->function, pool->scale};
+    isn_step step = {.name = "reduce_rows_f32",
+                     .kernel = lowering->cpu->vectors->reduce_rows_f32,
+                     .params = &floats,
+                     ISN_SLOTS(isn_cpu_read(lowering, node->inputs[0]),
+                               isn_cpu_write(lowering, node->outputs[0])),
+                     .rows = found.outer,
+                     .grain =
+                         isn_cpu_grain(lowering, found.outer, 20 + (double)found.length / 8, 16)};
+    if (isn_cpu_is_f32(node->inputs[0]))
+        return isn_cpu_add_step(lowering, &step, sizeof floats);
+    pool->input_flip = isn_cpu_flip(node->inputs[0], false);
+    step.name = "reduce_rows_q8";
+    step.kernel = lowering->cpu->vectors->reduce_rows_q8;
+    step.params = pool;
+    return isn_cpu_add_step(lowering, &step, sizeof *pool);
 }
 
 static isonn_status lower_reduce(isn_lowering *lowering) {
@@ -158,18 +162,17 @@ static isonn_status lower_reduce(isn_lowering *lowering) {
         .scale = node->op == ISN_OP_MEAN ? 1.0F / (float)length : 1.0F,
         .min = -INFINITY,
         .max = INFINITY};
-    if (isn_cpu_is_f32(x))
-        return found.inner == 1 ? lower_rows(lowering, found, &params)
-                                : add_pool_step(lowering, found.outer, &params);
-    params.requant.range =
-        isn_cpu_output_range(node->outputs[0], (isn_clamp)ISN_NO_CLAMP, node->rounding);
-    if (is_sum(node)) {
+    if (isn_cpu_is_q8(x))
+        params.requant.range =
+            isn_cpu_output_range(node->outputs[0], (isn_clamp)ISN_NO_CLAMP, node->rounding);
+    if (isn_cpu_is_q8(x) && is_sum(node)) {
         const isn_rescale rescale = isn_reduce_rescale_of(node);
         params.bias = -length * isn_cpu_zero_point(x, 0, false);
         ISN_TRY(isn_cpu_build_uniform_requant(lowering, &rescale, 1, ISN_NEVER_SPLIT,
                                               params.requant.range, &params.requant));
     }
-    return add_pool_step(lowering, found.outer, &params);
+    return found.inner == 1 ? lower_rows(lowering, found, &params)
+                            : add_pool_step(lowering, found.outer, &params);
 }
 
 static bool supports_arg(const isn_node *node) {

@@ -2,6 +2,7 @@
 #include "backends/cpu/unary.h"
 
 #include "backends/cpu/requant.h"
+#include "ir/ops/binary.h"
 #include "ir/ops/unary.h"
 
 static const struct float_function {
@@ -31,7 +32,8 @@ static const struct float_function {
 
 static isonn_status add_map_step(isn_lowering *lowering, const char *name, isn_kernel *kernel,
                                  const void *params, size_t params_size, double cycles) {
-    const isn_tensor *y = lowering->node->outputs[0];
+    const isn_tensor *y =
+        lowering->partition->nodes[lowering->position + lowering->fused_nodes]->outputs[0];
     const size_t rows = isn_tensor_elements(y);
     return isn_cpu_add_step(
         lowering,
@@ -55,6 +57,16 @@ static const struct float_function *float_function_of(const isn_node *node) {
     return NULL;
 }
 
+static bool starts_a_swish(const isn_lowering *lowering) {
+    const isn_node *user = isn_cpu_fusable_user(lowering);
+    if (lowering->node->op != ISN_OP_LOGISTIC || !user || user->op != ISN_OP_MUL)
+        return false;
+    const isn_tensor *x = lowering->node->inputs[0];
+    const isn_clamp clamp = isn_binary_clamp_of(user);
+    return (user->inputs[0] == x || user->inputs[1] == x) && isn_cpu_is_f32(user->outputs[0]) &&
+           clamp.min == -INFINITY && clamp.max == INFINITY;
+}
+
 static isonn_status lower_float_function(isn_lowering *lowering) {
     const isn_node *node = lowering->node;
     const struct float_function *row = float_function_of(node);
@@ -64,6 +76,9 @@ static isonn_status lower_float_function(isn_lowering *lowering) {
         params.beta = ((const isn_clamp_attrs *)node->attrs)->clamp.max;
     } else if (node->op == ISN_OP_LEAKY_RELU || node->op == ISN_OP_ELU) {
         params.alpha = ((const isn_alpha_attrs *)node->attrs)->alpha;
+    } else if (starts_a_swish(lowering)) {
+        params.function = ISN_FUNCTION_SWISH;
+        lowering->fused_nodes++;
     }
     return add_map_step(lowering, "unary_f32", lowering->cpu->vectors->unary_f32, &params,
                         sizeof params, row->cycles);

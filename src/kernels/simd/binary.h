@@ -89,6 +89,7 @@ typedef struct byte_combiner {
     vi32 flip[2], zero_point[2], factor[2], constant;
     vf32 scale[3];
     int32_t shift, sign;
+    bool squares;
     requant_block blocks[3];
 } byte_combiner;
 
@@ -102,11 +103,12 @@ ALWAYS_INLINE vi32 combine_bytes(const byte_combiner *with, isn_binary_q8_form f
     a -= with->zero_point[0];
     b -= with->zero_point[1];
     switch (form) {
-    case ISN_Q8_STAGES:
-        return rescale(rescale(a * (1 << with->shift), &with->blocks[0], ISN_REQUANT_FIXED) +
-                           rescale(b * (1 << with->shift), &with->blocks[1], ISN_REQUANT_FIXED) *
-                               with->sign,
-                       &with->blocks[2], ISN_REQUANT_FIXED);
+    case ISN_Q8_STAGES: {
+        const vi32 sum =
+            rescale(a * (1 << with->shift), &with->blocks[0], ISN_REQUANT_FIXED) +
+            rescale(b * (1 << with->shift), &with->blocks[1], ISN_REQUANT_FIXED) * with->sign;
+        return rescale(with->squares ? sum * sum : sum, &with->blocks[2], ISN_REQUANT_FIXED);
+    }
     case ISN_Q8_PRODUCT: return rescale(a * b, &with->blocks[0], requant);
     case ISN_Q8_PRELU:
         return select_i32(a < 0, rescale(a * b, &with->blocks[0], ISN_REQUANT_FIXED),
@@ -123,8 +125,10 @@ ALWAYS_INLINE vi32 combine_bytes(const byte_combiner *with, isn_binary_q8_form f
 ALWAYS_INLINE void combine_byte_vectors(const isn_binary_q8_params *binary, operand a, operand b,
                                         uint8_t *y, size_t bytes, isn_binary_q8_form form,
                                         isn_requant_form requant) {
-    byte_combiner with = {
-        .constant = splat_i32(binary->constant), .shift = binary->shift, .sign = binary->sign};
+    byte_combiner with = {.constant = splat_i32(binary->constant),
+                          .shift = binary->shift,
+                          .sign = binary->sign,
+                          .squares = binary->form == ISN_Q8_SQUARED};
     UNROLLED
     for (size_t i = 0; i < 3; i++) {
         with.flip[i % 2] = splat_i32(binary->flip[i % 2]);
@@ -152,6 +156,7 @@ NEVER_INLINE void combine_whole_bytes(const isn_binary_q8_params *binary, operan
     case form: combine_byte_vectors(binary, a, b, y, bytes, form, ISN_REQUANT_FIXED); break
     switch (binary->form) {
         BYTE_CASE(ISN_Q8_LINEAR);
+    case ISN_Q8_SQUARED:
         BYTE_CASE(ISN_Q8_STAGES);
         BYTE_CASE(ISN_Q8_PRELU);
         BYTE_CASE(ISN_Q8_REAL_SUM);

@@ -5,7 +5,7 @@
 #include "base/dynamic_range.h"
 #include "kernels/conv.h"
 #include "kernels/elementwise.h"
-#include "kernels/simd/pool.h"
+#include "kernels/simd/requantize.h"
 
 /* A table that only XORs, as between int8 and uint8, needs no lookups. */
 static bool table_is_flip(const uint8_t table[256]) {
@@ -35,16 +35,25 @@ static int lookup(const void *params, const isn_call *call) {
     return ISN_KERNEL_OK;
 }
 
+/* For magnitudes below 2^23. Adding a whole half would round up the float just below it. */
+ALWAYS_INLINE vi32 round_away(vf32 steps) {
+    const vf32 nearly_half = (vf32)((vi32)splat_f32(0x1.fffffep-2F) | ((vi32)steps & INT32_MIN));
+    return __builtin_convertvector(steps + nearly_half, vi32);
+}
+
+ALWAYS_INLINE vf32 zero_if_nan(vf32 value) {
+    return (vf32)((vi32)value & (value == value)); // NOLINT(misc-redundant-expression)
+}
+
 ALWAYS_INLINE vi32 round_steps(vf32 steps, isn_tie_rule ties) {
-    const vi32 is_number = steps == steps; // NOLINT(misc-redundant-expression)
-    steps = clamp_f32((vf32)((vi32)steps & is_number), splat_f32(-1024.0F), splat_f32(1024.0F));
+    steps = clamp_f32(zero_if_nan(steps), splat_f32(-1024.0F), splat_f32(1024.0F));
     if (ties == ISN_TIES_EVEN)
         return round_to_i32(steps);
+    if (ties == ISN_TIES_AWAY)
+        return round_away(steps);
     const vi32 whole = __builtin_convertvector(steps, vi32);
     const vf32 rest = steps - to_f32(whole);
-    if (ties == ISN_TIES_TRUNCATE)
-        return whole;
-    return whole - (rest >= 0.5F) + (ties == ISN_TIES_AWAY ? rest <= -0.5F : rest < -0.5F);
+    return ties == ISN_TIES_TRUNCATE ? whole : whole - (rest >= 0.5F) + (rest < -0.5F);
 }
 
 /* Quantizes up to VECTOR_BYTES floats. */
@@ -75,41 +84,69 @@ static int quantize(const void *params, const isn_call *call) {
     return ISN_KERNEL_OK;
 }
 
+ALWAYS_INLINE isn_dynamic_range range_of_row(const isn_quantize_rows_params *rows, const float *x) {
+    vf32 low = {0};
+    vf32 high = {0};
+    vi32 nans = {0};
+    for (size_t at = 0; at < rows->length; at += LANES) {
+        const vf32 values = load_up_to_f32(x + at, rows->length - at);
+        low = at_most(values, low);
+        high = at_least(values, high);
+        nans |= values != values; // NOLINT(misc-redundant-expression)
+    }
+    low = (vf32)((vi32)low | nans);
+    FOLD_LANES(vf32, low, min_or_nan);
+    FOLD_LANES(vf32, high, at_least);
+    return isnan(low[0]) ? (isn_dynamic_range){NAN, 0, 0}
+                         : isn_dynamic_range_between(low[0], high[0], rows->is_asymmetric);
+}
+
+ALWAYS_INLINE vi32 quantize_in_range(isn_dynamic_range range, const float *x, size_t count) {
+    const vf32 steps = load_up_to_f32(x, count) * range.inverse_scale + (float)range.zero_point;
+    return round_away(clamp_f32(zero_if_nan(steps), splat_f32(INT8_MIN), splat_f32(INT8_MAX)));
+}
+
+ALWAYS_INLINE void quantize_row(isn_dynamic_range range, const float *x, uint8_t *y,
+                                size_t length) {
+    for (size_t at = 0; at < length; at += VECTOR_BYTES) {
+        vi32 values[4] = {{0}};
+        UNROLLED
+        for (size_t i = 0; i < 4; i++)
+            if (at + i * LANES < length)
+                values[i] = quantize_in_range(range, x + at + i * LANES, length - at - i * LANES);
+        store_up_to_i8(y + at, narrow(values, 0), length - at);
+    }
+}
+
+ALWAYS_INLINE void round_row(isn_dynamic_range range, const float *x, float *y, size_t length) {
+    for (size_t at = 0; at < length; at += LANES) {
+        const vi32 steps = quantize_in_range(range, x + at, length - at) - range.zero_point;
+        store_up_to_f32(y + at, to_f32(steps) * range.scale, length - at);
+    }
+}
+
+/* A range takes a long chain of divisions, so those of several rows are found together. */
 static int quantize_rows(const void *params, const isn_call *call) {
+    enum {
+        TOGETHER = 8
+    };
     const isn_quantize_rows_params rows = *(const isn_quantize_rows_params *)params;
+    const float *x = call->buffers[0];
     isn_row_scale *scales = call->buffers[2];
-    for (size_t row = call->begin; row < call->end; row++) {
-        const size_t first = row * rows.length;
-        const float *x = (const float *)call->buffers[0] + first;
-        const float low = reduce_floats(x, rows.length, ISN_POOL_MIN);
-        const float high = reduce_floats(x, rows.length, ISN_POOL_MAX);
-        const isn_dynamic_range range =
-            isnan(low) ? (isn_dynamic_range){NAN, 0, 0}
-                       : isn_dynamic_range_between(low < 0 ? low : 0, high > 0 ? high : 0,
-                                                   rows.is_asymmetric);
-        for (size_t at = 0; at < rows.length; at += VECTOR_BYTES) {
-            vi32 values[4] = {{0}};
-            UNROLLED
-            for (size_t i = 0; i < 4; i++) {
-                const size_t next = at + i * LANES;
-                if (next >= rows.length)
-                    continue;
-                const vf32 steps =
-                    load_up_to_f32(x + next, rows.length - next) * range.inverse_scale +
-                    (float)range.zero_point;
-                values[i] = round_steps(clamp_f32(steps, splat_f32(INT8_MIN), splat_f32(INT8_MAX)),
-                                        ISN_TIES_AWAY);
-                if (!scales)
-                    store_up_to_f32((float *)call->buffers[1] + first + next,
-                                    to_f32(values[i] - range.zero_point) * range.scale,
-                                    rows.length - next);
+    for (size_t row = call->begin; row < call->end; row += TOGETHER) {
+        const size_t count = min_size(call->end - row, TOGETHER);
+        isn_dynamic_range ranges[TOGETHER];
+        for (size_t i = 0; i < count; i++)
+            ranges[i] = range_of_row(&rows, x + (row + i) * rows.length);
+        for (size_t i = 0, first = row * rows.length; i < count; i++, first += rows.length) {
+            if (!scales) {
+                round_row(ranges[i], x + first, (float *)call->buffers[1] + first, rows.length);
+                continue;
             }
-            if (scales)
-                store_up_to_i8((uint8_t *)call->buffers[1] + first + at, narrow(values, 0),
-                               rows.length - at);
+            quantize_row(ranges[i], x + first, (uint8_t *)call->buffers[1] + first, rows.length);
+            scales[row + i] =
+                (isn_row_scale){ranges[i].scale, ranges[i].zero_point + rows.staged_offset};
         }
-        if (scales)
-            scales[row] = (isn_row_scale){range.scale, range.zero_point + rows.staged_offset};
     }
     return ISN_KERNEL_OK;
 }

@@ -14,31 +14,40 @@ ALWAYS_INLINE void store_up_to_f32(float *target, vf32 value, size_t count) {
         store_few_f32(target, value, count);
 }
 
-ALWAYS_INLINE vi32 widen_up_to(const uint8_t *source, size_t count) {
-    if (count >= LANES)
-        return widen_bytes(source);
-    uint8_t bytes[LANES] = {0};
-    copy_few(bytes, source, count);
-    return widen_bytes(bytes);
-}
-
-/* For these two, `count` is in bytes, and a whole vector is VECTOR_BYTES. */
-ALWAYS_INLINE vi8 load_up_to_i8(const uint8_t *source, size_t count) {
-    if (count >= VECTOR_BYTES)
-        return (vi8)load_i32(source);
+#if !defined(HAS_BYTE_MASKS)
+ALWAYS_INLINE vi8 load_few_i8(const uint8_t *source, size_t count) {
     uint8_t bytes[VECTOR_BYTES] = {0};
     copy_few(bytes, source, count);
     return (vi8)load_i32(bytes);
 }
 
-ALWAYS_INLINE void store_up_to_i8(uint8_t *target, vi8 value, size_t count) {
-    if (count >= VECTOR_BYTES) {
-        store_i32(target, (vi32)value);
-        return;
-    }
+ALWAYS_INLINE void store_few_i8(uint8_t *target, vi8 value, size_t count) {
     uint8_t bytes[VECTOR_BYTES];
     store_i32(bytes, (vi32)value);
     copy_few(target, bytes, count);
+}
+
+ALWAYS_INLINE vi32 widen_few(const uint8_t *source, size_t count) {
+    uint8_t bytes[LANES] = {0};
+    copy_few(bytes, source, count);
+    return widen_bytes(bytes);
+}
+#endif
+
+ALWAYS_INLINE vi32 widen_up_to(const uint8_t *source, size_t count) {
+    return count >= LANES ? widen_bytes(source) : widen_few(source, count);
+}
+
+/* For these two, `count` is in bytes, and a whole vector is VECTOR_BYTES. */
+ALWAYS_INLINE vi8 load_up_to_i8(const uint8_t *source, size_t count) {
+    return count >= VECTOR_BYTES ? (vi8)load_i32(source) : load_few_i8(source, count);
+}
+
+ALWAYS_INLINE void store_up_to_i8(uint8_t *target, vi8 value, size_t count) {
+    if (count >= VECTOR_BYTES)
+        store_i32(target, (vi32)value);
+    else
+        store_few_i8(target, value, count);
 }
 
 ALWAYS_INLINE vf32 clamp_f32(vf32 value, vf32 min, vf32 max) {

@@ -218,6 +218,46 @@ static int reduce_rows_f32(const void *params, const isn_call *call) {
     return ISN_KERNEL_OK;
 }
 
+/* The sum or the largest of `length` bytes, each XORed with `flip` and read as unsigned. */
+ALWAYS_INLINE int32_t reduce_bytes(const uint8_t *x, size_t length, int32_t flip, bool sums) {
+#define POOL_TWO(a, b) (sums ? (a) + (b) : max_i32(a, b))
+    vi32 result = {0};
+    size_t at = 0;
+    for (; length - at >= LANES; at += LANES)
+        result = POOL_TWO(result, widen_bytes(x + at) ^ flip);
+    if (at < length)
+        result = POOL_TWO(result, (widen_few(x + at, length - at) ^ flip) &
+                                      (lane_numbers() < (int32_t)(length - at)));
+    FOLD_LANES(vi32, result, POOL_TWO);
+#undef POOL_TWO
+    return result[0];
+}
+
+static int reduce_rows_q8(const void *params, const isn_call *call) {
+    const isn_pool_params *pool = params;
+    const size_t length = (size_t)pool->layout.width.input;
+    const int32_t flip = pool->input_flip ^ (pool->function == ISN_POOL_MIN ? UINT8_MAX : 0);
+    const uint8_t *x = (const uint8_t *)call->buffers[0] + call->begin * length;
+    for (size_t row = call->begin; row < call->end; row += VECTOR_BYTES) {
+        const size_t count = min_size(call->end - row, VECTOR_BYTES);
+        uint8_t *y = (uint8_t *)call->buffers[1] + row;
+        if (pool->function != ISN_POOL_SUM) {
+            for (size_t i = 0; i < count; i++, x += length)
+                y[i] = (uint8_t)(reduce_bytes(x, length, flip, false) ^ flip);
+            continue;
+        }
+        int32_t sums[VECTOR_BYTES] = {0};
+        for (size_t i = 0; i < count; i++, x += length)
+            sums[i] = reduce_bytes(x, length, flip, true) + pool->bias;
+        const requant_block block = load_block(pool->requant.blocks);
+        vi32 values[4];
+        for (size_t v = 0; v < 4; v++)
+            values[v] = rescale(load_i32(sums + v * LANES), &block, pool->requant.forms[0]);
+        store_up_to_i8(y, to_output_bytes(values, pool->requant.range), count);
+    }
+    return ISN_KERNEL_OK;
+}
+
 ALWAYS_INLINE vf32 load_ranked(const isn_arg_columns_params *matrix, const void *input, size_t at,
                                size_t lanes) {
     if (matrix->is_float)

@@ -11,6 +11,7 @@
 #include "kernels/simd/pool.h"
 #include "kernels/simd/recurrent_f32.h"
 #include "kernels/simd/resize.h"
+#include "kernels/simd/softmax_q8.h"
 #include "kernels/simd/unary_f32.h"
 #include "kernels/simd/winograd_f32.h"
 #include "kernels/tier.h"
@@ -25,6 +26,7 @@
         .binary_q8 = binary_q8, .unary_f32 = unary_f32, .lookup = lookup, .quantize = quantize,    \
         .dequantize = dequantize, .pool_f32 = pool_f32, .pool_q8 = pool_q8,                        \
         .reduce_rows_f32 = reduce_rows_f32, .arg_max_q8 = arg_max_q8, .softmax_f32 = softmax_f32,  \
+        .reduce_rows_q8 = reduce_rows_q8, .softmax_q8 = softmax_q8,                                \
         .layer_norm_f32 = layer_norm_f32, .resize_bilinear = resize_bilinear,                      \
     }
 

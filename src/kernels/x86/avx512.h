@@ -114,7 +114,20 @@ ALWAYS_INLINE void store_quarters(uint8_t *target, size_t stride, vi8 bytes, siz
             _mm_storeu_si128((__m128i *)(target + i * stride), quarters[i]);
 }
 
-/* As the two above, for the first `width` bytes of each part. */
+/* The first `count` bytes, fewer than a vector's. The others load as 0. */
+ALWAYS_INLINE vi8 load_few_i8(const uint8_t *source, size_t count) {
+    return (vi8)_mm512_maskz_loadu_epi8((UINT64_C(1) << count) - 1, source);
+}
+
+ALWAYS_INLINE void store_few_i8(uint8_t *target, vi8 value, size_t count) {
+    _mm512_mask_storeu_epi8(target, (UINT64_C(1) << count) - 1, (__m512i)value);
+}
+
+ALWAYS_INLINE vi32 widen_few(const uint8_t *source, size_t count) {
+    return (vi32)_mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(first_lanes(count), source));
+}
+
+/* As store_halves() and store_quarters(), for the first `width` bytes of each part. */
 ALWAYS_INLINE void store_short_halves(uint8_t *first, uint8_t *second, vi8 bytes, size_t width) {
     const __mmask32 mask = (__mmask32)((UINT64_C(1) << width) - 1);
     _mm256_mask_storeu_epi8(first, mask, _mm512_castsi512_si256((__m512i)bytes));
