@@ -52,8 +52,7 @@ void isn_cl_build_ahead(const isn_cl_plan *plan, bool builds_all) {
         const isn_cl_launch *launch = &plan->launches[i];
         for (size_t j = 0; j < launch->variant_count; j++) {
             const isn_cl_variant *variant = &launch->variants[j];
-            if (builds_all ? !launch->chosen && isn_cl_may_race(backend, variant)
-                           : variant == (launch->chosen ? launch->chosen : launch->variants))
+            if (!launch->chosen && (builds_all ? isn_cl_may_race(backend, variant) : j == 0))
                 add_if_new(&list, (job){launch, variant});
         }
     }

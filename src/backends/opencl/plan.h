@@ -84,8 +84,8 @@ static inline bool isn_cl_may_race(const isn_cl_backend *backend, const isn_cl_v
     return !variant->reorders_floats || backend->tuning != ISN_CL_TUNE_SAME_BITS;
 }
 
-/* Builds, on several threads, each launch's chosen or first variant; or all that may still race. It
- * only saves time: a failure shows when the variant is asked for. */
+/* Builds, on several threads, the first variant of each launch that has no choice yet, or all that
+ * may race. It only saves time: a failure shows when the variant is asked for. */
 void isn_cl_build_ahead(const isn_cl_plan *plan, bool builds_all);
 
 /* Chooses each launch's variant, timing those that the cache has no choice for, and builds it. */
