@@ -73,8 +73,8 @@ typedef struct isonn_tensor_info {
     size_t number; /* its place among the tensors of its graph */
     /* A constant's value, which must not be written. In a callback, the tensor's memory. */
     void *data;
-    /* What an ONNX file states of an input's or output's shape, or else NULL. An output is not held
-     * to it. A free dimension may have a name, such as "batch"; the others have NULL. */
+    /* What the file states of an input's or output's shape, or else NULL. An output is not held to
+     * it. A free dimension may have a name, such as "batch"; the others have NULL. */
     int stated_rank;
     const int64_t *stated_shape;
     const char *const *stated_names;

@@ -24,6 +24,7 @@ from ._tensors import (
     to_array,
     to_count,
     to_shape,
+    with_stated,
 )
 
 
@@ -97,8 +98,12 @@ class _Entry:
             self.program, self.execution = program, execution
         self.shapes = list(shapes)
 
-    def output_shapes(self) -> list[Shape | None]:
-        return [describe(port).shape for port in self.execution.outputs()]
+    def output_shapes(self) -> list[Shape]:
+        shapes = (describe(port).shape for port in self.execution.outputs())
+        return [
+            tuple(size if isinstance(size, int) else 1 for size in with_stated(shape, port))
+            for shape, port in zip(shapes, self.ports.outputs, strict=True)
+        ]
 
     @staticmethod
     def _reshape(execution: _native.Execution, shapes: list[Shape]) -> None:
@@ -182,7 +187,7 @@ class Interpreter:
         )
         self._output_shapes = self._main.output_shapes()
         self._outputs = tuple(
-            np.zeros(_concrete(shape), port.dtype)
+            np.zeros(shape, port.dtype)
             for shape, port in zip(self._output_shapes, self._ports.outputs, strict=True)
         )
         self._is_allocated = True
@@ -279,7 +284,7 @@ class Interpreter:
             raise self._refusal(f"name a signature: the model has {keys}")
         return SignatureRunner(self, keys[0] if signature_key is None else signature_key)
 
-    def _default_output_shapes(self) -> list[Shape | None]:
+    def _default_output_shapes(self) -> list[Shape]:
         # The file's default shapes may be open or unworkable, until an input is resized.
         with contextlib.suppress(ValueError, StateError):
             self._main.execution.prepare()

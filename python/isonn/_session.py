@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ._errors import ArgumentError, ArgumentTypeError, StateError
 from ._model import load
 from ._program import ModelFile
-from ._tensors import FREE, Array, TensorInfo
+from ._tensors import Array, TensorInfo, with_stated
 
 CPU_PROVIDER = "CPUExecutionProvider"
 ONNX_TYPE_NAMES = {"float32": "float", "float64": "double"}
@@ -79,11 +79,7 @@ def set_default_logger_severity(severity: int) -> None:
 
 
 def _node_arg(info: TensorInfo) -> NodeArg:
-    """As in onnxruntime, the file's word fills in for a dimension that is not inferred."""
-    shape = list(info.stated_shape or ())
-    if info.shape is not None:
-        stated = shape if len(shape) == len(info.shape) else [None] * len(info.shape)
-        shape = [b if a == FREE else a for a, b in zip(info.shape, stated, strict=True)]
+    shape = with_stated(info.shape, info)
     return NodeArg(info.name, f"tensor({ONNX_TYPE_NAMES.get(info.type, info.type)})", shape)
 
 

@@ -37,12 +37,22 @@ class TensorInfo(NamedTuple):
     layout: str | None
     role: str
     number: int
-    stated_shape: tuple[int | str | None, ...] | None  # an ONNX file's, with dimensions' names
+    stated_shape: tuple[int | str | None, ...] | None  # the file's own, with dimensions' names
 
     @property
     def dtype(self) -> np.dtype[Any]:
         """The type of its arrays. bfloat16, which numpy lacks, travels as its bits in uint16."""
         return np.dtype(STAND_INS.get(self.type, self.type))
+
+
+def with_stated(shape: Shape | None, info: TensorInfo) -> list[int | str | None]:
+    """The shape, with the file's word for what is not known of it."""
+    stated = list(info.stated_shape or ())
+    if shape is None:
+        return stated
+    if len(stated) != len(shape):
+        stated = [None] * len(shape)
+    return [b if a == FREE else a for a, b in zip(shape, stated, strict=True)]
 
 
 def describe(description: Description) -> TensorInfo:

@@ -101,6 +101,12 @@ isonn_tensor_info isn_describe(const isn_tensor *tensor, const isn_shape *shape)
         info.stated_rank = tensor->stated->shape.rank;
         info.stated_shape = tensor->stated->shape.dim;
         info.stated_names = tensor->stated->names;
+    } else if ((tensor->is_input || tensor->is_output) && tensor->declared_shape &&
+               tensor->declared_shape->rank != ISONN_UNKNOWN) {
+        static const char *const no_names[ISONN_MAX_RANK];
+        info.stated_rank = tensor->declared_shape->rank;
+        info.stated_shape = tensor->declared_shape->dim;
+        info.stated_names = no_names;
     }
     return info;
 }

@@ -80,6 +80,14 @@ def test_corpus_models(compare, corpus, case):
     compare(stepping(steps), (corpus / case / "model.tflite").read_bytes())
 
 
+def test_an_output_whose_shape_is_data_starts_as_the_file_states(compare, corpus):
+    def script(interpreter):
+        interpreter.allocate_tensors()
+        yield interpreter.get_output_details()[0]["shape"]
+
+    compare(script, (corpus / "seanet_transpose_conv_int16x8/model.tflite").read_bytes())
+
+
 def test_resetting_an_lstm(compare, corpus):
     x = np.load(corpus / "dtln_lstm_int8/step0/input_0.npy")
 

@@ -16,21 +16,22 @@ typedef struct isn_cl_program {
     struct isn_cl_program *next;
 } isn_cl_program;
 
-static uint64_t source_hash;
-
-static void hash_sources(void) {
-    source_hash = ISN_HASH_START;
+static uint64_t source_hash(void) {
+    static _Atomic uint64_t known;
+    if (known)
+        return known;
+    uint64_t hash = ISN_HASH_START;
     for (const isn_cl_text *file = isn_cl_texts; file->name; file++)
-        source_hash = isn_hash(source_hash, file->text, strlen(file->text));
+        hash = isn_hash(hash, file->text, strlen(file->text));
+    known = hash;
+    return hash;
 }
 
 void isn_cl_cache_key(const isn_cl_device *device, const char *subject,
                       char key[ISN_CL_KEY_CAPACITY]) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, hash_sources);
     const isn_opencl_device_info *info = &device->info;
     (void)snprintf(key, ISN_CL_KEY_CAPACITY, "%s; %s; %s; %s; %016" PRIx64 "; %s", info->platform,
-                   info->name, info->version, info->driver, source_hash, subject);
+                   info->name, info->version, info->driver, source_hash(), subject);
 }
 
 /* The files that a kernel's own follows, after those that all of them follow. */
