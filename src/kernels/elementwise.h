@@ -59,6 +59,8 @@ typedef enum isn_unary_function {
     ISN_FUNCTION_RSQRT,
     ISN_FUNCTION_EXP,
     ISN_FUNCTION_LOG,
+    ISN_FUNCTION_SIN,
+    ISN_FUNCTION_COS,
     ISN_FUNCTION_LOGISTIC,
     ISN_FUNCTION_SWISH, /* x times its logistic */
     ISN_FUNCTION_TANH,

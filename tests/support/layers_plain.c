@@ -79,6 +79,20 @@ static void build_unary(test_layer *layer) {
         isn_emit(layer->graph, ISN_OP_MUL, NULL, ISN_TENSORS(x, y), layer_tensor(layer, 1.0F / 64));
 }
 
+/* The sine or cosine of angles both small and huge, perhaps squared. */
+static void build_wave(test_layer *layer) {
+    static const float factors[] = {1, 30, 5000, 1e9F};
+    isn_graph *graph = layer->graph;
+    layer->type = ISONN_FLOAT32;
+    isn_tensor *x = layer_activations(layer, random_shape(layer));
+    isn_tensor *factor = isn_emit_scalar(graph, ISONN_FLOAT32, PICK(layer, factors));
+    x = isn_emit(graph, ISN_OP_MUL, NULL, ISN_TENSORS(x, factor), NULL);
+    x = isn_emit(graph, layer_one_in(layer, 2) ? ISN_OP_SIN : ISN_OP_COS, NULL, &x, 1, NULL);
+    if (layer_one_in(layer, 4))
+        isn_emit(graph, ISN_OP_POW, NULL, ISN_TENSORS(x, isn_emit_scalar(graph, ISONN_FLOAT32, 2)),
+                 NULL);
+}
+
 static void build_convert(test_layer *layer) {
     const bool from_float = layer->type == ISONN_FLOAT32;
     isn_tensor *x = layer_activations(layer, random_shape(layer));
@@ -265,21 +279,10 @@ static void build_gather(test_layer *layer) {
 }
 
 const test_layer_kind plain_layer_kinds[] = {
-    {"binary", build_binary},
-    {"whole_add", build_whole_add},
-    {"unary", build_unary},
-    {"convert", build_convert},
-    {"pool", build_pool},
-    {"reduce", build_reduce},
-    {"softmax", build_softmax},
-    {"norm", build_norm},
-    {"resize", build_resize},
-    {"transpose", build_transpose},
-    {"concat", build_concat},
-    {"split", build_split},
-    {"slice", build_slice},
-    {"pad", build_pad},
-    {"repeat", build_repeat},
-    {"gather", build_gather},
-    {0},
+    {"binary", build_binary}, {"whole_add", build_whole_add}, {"unary", build_unary},
+    {"wave", build_wave},     {"convert", build_convert},     {"pool", build_pool},
+    {"reduce", build_reduce}, {"softmax", build_softmax},     {"norm", build_norm},
+    {"resize", build_resize}, {"transpose", build_transpose}, {"concat", build_concat},
+    {"split", build_split},   {"slice", build_slice},         {"pad", build_pad},
+    {"repeat", build_repeat}, {"gather", build_gather},       {0},
 };

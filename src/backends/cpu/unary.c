@@ -18,6 +18,9 @@ static const struct float_function {
     {ISN_OP_RSQRT, ISN_FUNCTION_RSQRT, 1.2F},
     {ISN_OP_EXP, ISN_FUNCTION_EXP, 1},
     {ISN_OP_LOG, ISN_FUNCTION_LOG, 1.2F},
+    {ISN_OP_SIN, ISN_FUNCTION_SIN, 1.2F},
+    {ISN_OP_COS, ISN_FUNCTION_COS, 1.2F},
+    {ISN_OP_POW, ISN_FUNCTION_SQUARE, 0.3F},
     {ISN_OP_LOGISTIC, ISN_FUNCTION_LOGISTIC, 1},
     {ISN_OP_TANH, ISN_FUNCTION_TANH, 1},
     {ISN_OP_ERF, ISN_FUNCTION_ERF, 1.8F},
@@ -131,6 +134,13 @@ static isonn_status lower_unary(isn_lowering *lowering) {
     return maps_bytes(lowering->node) ? lower_byte_table(lowering) : lower_float_function(lowering);
 }
 
+static bool supports_square(const isn_node *node) {
+    const isn_tensor *exponent = node->inputs[1];
+    return float_function_of(node) && exponent->data && isn_tensor_elements(exponent) == 1 &&
+           !isn_tensor_is_quantized(exponent) &&
+           isn_load_real(exponent->type, exponent->data, 0) == 2;
+}
+
 static bool supports_to_bytes(const isn_node *node) {
     return isn_cpu_is_f32(node->inputs[0]) && isn_cpu_is_q8(node->outputs[0]);
 }
@@ -194,6 +204,7 @@ const isn_cpu_op isn_cpu_unary_ops[] = {
     UNARY(ISN_OP_LOOKUP),
     UNARY(ISN_OP_CAST),
     UNARY(ISN_OP_QUANTIZE),
+    {ISN_OP_POW, supports_square, lower_float_function},
     {ISN_OP_CAST, supports_to_bytes, lower_to_bytes},
     {ISN_OP_QUANTIZE, supports_to_bytes, lower_to_bytes},
     {ISN_OP_CAST, supports_from_bytes, lower_from_bytes},

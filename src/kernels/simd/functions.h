@@ -118,6 +118,29 @@ ALWAYS_INLINE vf32 gelu_tanh_f32(vf32 x) {
                                              splat_f32(root_8_over_pi)));
 }
 
+/* The sine, or the cosine, within 3e-7. */
+ALWAYS_INLINE vf32 wave_f32(vf32 x, bool is_cosine) {
+    /* Pi in parts whose multiples are exact while x is small, and the sine's series. */
+    static const float pi[] = {0x1.92p1F, 0x1.fb4p-11F, 0x1.444p-23F, 5.12656584e-12F};
+    static const float terms[] = {1.0F / 6227020800.0F, -1.0F / 39916800, 1.0F / 362880,
+                                  -1.0F / 5040,         1.0F / 120,       -1.0F / 6};
+    const float offset = is_cosine ? 0.5F : 0;
+    const vi32 is_small = abs_f32(x) < 8192.0F;
+    const vi32 turns = round_to_i32((vf32)((vi32)x & is_small) * 0.318309886F + offset);
+    const vf32 multiple = offset - to_f32(turns);
+    vf32 rest = x;
+    UNROLLED
+    for (size_t i = 0; i < 4; i++)
+        rest = multiply_add(multiple, splat_f32(pi[i]), rest);
+    const vf32 square = rest * rest;
+    vf32 y = multiply_add(POLYNOMIAL(square, terms) * square, rest, rest);
+    y = (vf32)((vu32)y ^ (vu32)turns << 31);
+    if (sum_lanes_i32(is_small) != -LANES)
+        for (int i = 0; i < LANES; i++)
+            y[i] = is_small[i] ? y[i] : is_cosine ? cosf(x[i]) : sinf(x[i]);
+    return y;
+}
+
 /* To the nearest whole number, ties to even. */
 ALWAYS_INLINE vf32 round_f32(vf32 x) {
     const vf32 size = abs_f32(x);

@@ -15,6 +15,8 @@ ALWAYS_INLINE vf32 apply_function(isn_unary_function function, vf32 x, vf32 alph
     case ISN_FUNCTION_RSQRT: return 1.0F / square_root(x);
     case ISN_FUNCTION_EXP: return exp_f32(x);
     case ISN_FUNCTION_LOG: return log_f32(x);
+    case ISN_FUNCTION_SIN:
+    case ISN_FUNCTION_COS: return wave_f32(x, function == ISN_FUNCTION_COS);
     case ISN_FUNCTION_LOGISTIC: return logistic_f32(x);
     case ISN_FUNCTION_SWISH: return x * logistic_f32(x);
     case ISN_FUNCTION_TANH: return tanh_f32(x);
@@ -53,6 +55,8 @@ NEVER_INLINE void map_whole_vectors(const isn_unary_f32_params *unary, const flo
         FUNCTION_CASE(ISN_FUNCTION_RSQRT);
         FUNCTION_CASE(ISN_FUNCTION_EXP);
         FUNCTION_CASE(ISN_FUNCTION_LOG);
+        FUNCTION_CASE(ISN_FUNCTION_SIN);
+        FUNCTION_CASE(ISN_FUNCTION_COS);
         FUNCTION_CASE(ISN_FUNCTION_LOGISTIC);
         FUNCTION_CASE(ISN_FUNCTION_SWISH);
         FUNCTION_CASE(ISN_FUNCTION_TANH);
