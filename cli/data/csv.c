@@ -179,7 +179,9 @@ static isonn_status parse(parser *csv, const cli_lines *text, cli_array *table) 
         if (status != ISONN_OK)
             return ISN_FAIL_AT(status, "line %zu", csv->line);
     }
-    CLI_REQUIRE_INPUT(csv->value_count > 0, "holds no rows of numbers");
+    CLI_REQUIRE_INPUT(
+        csv->value_count > 0,
+        "holds no rows of numbers; one with as many words as numbers counts as a header");
     ISN_TRY(settle_marks(csv));
     table->shape = ISN_SHAPE((int64_t)(csv->value_count / csv->columns), (int64_t)csv->columns);
     table->bytes = csv->value_count * sizeof(double);

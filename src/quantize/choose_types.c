@@ -9,9 +9,12 @@
 #define SMALL_SHARE 0.5F
 #define SCORE_HEADROOM 8
 /* How many times its least input RSQRT's greatest may be: for its table of 513 knots, and for the
- * 16-bit squares of the normalization around it. */
+ * 16-bit variance of the normalization around it. */
 #define RSQRT_SPREAD 64
 #define NORM_SPREAD 2048
+/* How many times their least mean the greatest of a normalization's squares may be. In 16 bits,
+ * that mean is then four steps. */
+#define SQUARES_SPREAD 4096
 /* How many times wider than a part of an output another part may be. */
 #define JOINED_SPREAD 64
 /* How many times its useful range a result must reach below 0 to be taken for a mask. */
@@ -83,6 +86,14 @@ static bool has_finite_weights(const isn_node *node) {
 static bool spreads_beyond(const isn_quantizer *self, const isn_node *node, float ratio) {
     const isn_range seen = self->tensors[node->inputs[0]->id].statistics.seen;
     return node->op == ISN_OP_RSQRT && !(seen.high < ratio * seen.low);
+}
+
+static bool is_wide_mean_square(const isn_quantizer *self, const isn_node *node) {
+    const isn_node *square =
+        node->op == ISN_OP_MEAN ? isn_producer(node->inputs[0], ISN_OP_MUL) : NULL;
+    return square && square->inputs[0] == square->inputs[1] &&
+           self->tensors[node->inputs[0]->id].statistics.seen.high >
+               SQUARES_SPREAD * self->tensors[node->outputs[0]->id].statistics.seen.low;
 }
 
 /* The node's result, after the nodes that only move it. */
@@ -173,12 +184,15 @@ static bool only_floats_read(const isn_quantizer *self, const isn_tensor *x) {
 /* A normalization whose rows differ greatly in size stays in float as a whole. */
 static void exempt_wide_norms(isn_quantizer *self) {
     ISN_FOR_EACH_NODE(node, self->graph) {
-        if (node->op != ISN_OP_RSQRT || !spreads_beyond(self, node, NORM_SPREAD))
+        if (node->op != ISN_OP_RSQRT)
             continue;
+        bool is_wide = spreads_beyond(self, node, NORM_SPREAD);
         const isn_node *part = node;
-        while (part->previous && part->previous->origin.index == node->origin.index)
+        while (part->previous && part->previous->origin.index == node->origin.index) {
             part = part->previous;
-        for (; part && part->origin.index == node->origin.index; part = part->next)
+            is_wide |= is_wide_mean_square(self, part);
+        }
+        for (; is_wide && part && part->origin.index == node->origin.index; part = part->next)
             self->nodes[part->id].cause = "its values span too wide a range";
     }
 }

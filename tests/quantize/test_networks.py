@@ -69,3 +69,13 @@ def test_micro_runs_what_it_lacks_in_int16_as_floats(name, operator):
     written, inputs = quantize(model, network.samples(50), *options), network.samples(2)
     assert written["notes"] == ""
     assert decibels(*run_micro(written, inputs), *run_onnxruntime(model, inputs)) > 30
+
+
+def test_a_norm_keeps_the_small_rows_beside_an_outlier():
+    """As in BERT, one value of one token is hundreds of times the others."""
+    n, outlier = Network(), np.zeros((6, 256))
+    outlier[0, 3] = 200
+    x = n.input(6, 256, draw=lambda size: n.random.uniform(-1, 1, size) + outlier)
+    model, inputs = n.save(n.LayerNormalization(x, *n.affine(256))), n.samples(20)
+    written = quantize(model, inputs, "--activations", "int16")
+    assert decibels(*run_written(written, inputs), *run_onnxruntime(model, inputs)) > 35

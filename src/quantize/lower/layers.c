@@ -12,6 +12,8 @@
 
 #define BUILTIN_L2_EPSILON 1e-6F
 #define HIDDEN_SCORE (-1e30)
+/* The int16 matrix product sums in 48 bits. */
+#define LONGEST_DOT_PRODUCT 65536
 
 static int resolved(int axis, const isn_tensor *x) {
     return axis < 0 ? axis + x->shape.rank : axis;
@@ -59,17 +61,34 @@ static isn_tensor *mean_over(isn_graph *graph, isn_tensor *x, isn_tensor *axes) 
     return isn_emit(graph, ISN_OP_MEAN, &(isn_reduce_attrs){true}, ISN_TENSORS(x, axes), NULL);
 }
 
-static isn_tensor *mean_square(isn_graph *graph, isn_tensor *x, isn_tensor *axes) {
-    return mean_over(graph, isn_binary(graph, ISN_OP_MUL, x, x), axes);
+/* Beside one outlier, most squares round to 0 in 16 bits. The product of a row with itself sums
+ * them exactly, so that is what a norm over the last axis is quantized as. */
+static isn_tensor *mean_square(const isn_lowering *self, isn_tensor *x, isn_tensor *axes) {
+    isn_graph *graph = self->graph;
+    if (graph->status != ISONN_OK)
+        return x;
+    isn_shape shape = x->shape;
+    const int64_t length = isn_tensor_dim(x, -1);
+    if (self->target == ISONN_FLOAT32 || isn_tensor_elements(x) == 0 ||
+        length > LONGEST_DOT_PRODUCT ||
+        isn_load_integer(axes->type, axes->data, 0) != shape.rank - 1)
+        return mean_over(graph, isn_binary(graph, ISN_OP_MUL, x, x), axes);
+    isn_tensor *rows = isn_reshaped(graph, x, ISN_SHAPE(-1, 1, length));
+    isn_tensor *sums = isn_emit(graph, ISN_OP_MATMUL, &(isn_matmul_attrs){.transpose_b = true},
+                                ISN_TENSORS(rows, rows), NULL);
+    shape.dim[shape.rank - 1] = 1;
+    return isn_with_scalar(graph, ISN_OP_MUL, isn_reshaped(graph, sums, shape),
+                           1.0 / (double)length);
 }
 
-static isn_tensor *normalized(isn_node *node, isn_tensor *x, isn_tensor *axes, float epsilon,
-                              isn_tensor *scale, isn_tensor *bias) {
+static isn_tensor *normalized(const isn_lowering *self, isn_node *node, isn_tensor *x,
+                              isn_tensor *axes, float epsilon, isn_tensor *scale,
+                              isn_tensor *bias) {
     isn_graph *graph = node->graph;
     isn_tensor *mean = node->op == ISN_OP_RMS_NORM ? NULL : mean_over(graph, x, axes);
     if (mean)
         x = isn_binary(graph, ISN_OP_SUB, x, mean);
-    isn_tensor *variance = isn_with_scalar(graph, ISN_OP_ADD, mean_square(graph, x, axes), epsilon);
+    isn_tensor *variance = isn_with_scalar(graph, ISN_OP_ADD, mean_square(self, x, axes), epsilon);
     isn_tensor *inverse = isn_unary(graph, ISN_OP_RSQRT, variance);
     x = isn_binary(graph, ISN_OP_MUL, x, inverse);
     if (scale)
@@ -81,7 +100,7 @@ static isn_tensor *normalized(isn_node *node, isn_tensor *x, isn_tensor *axes, f
     return x;
 }
 
-static isn_tensor *lower_instance_norm(isn_node *node) {
+static isn_tensor *lower_instance_norm(const isn_lowering *self, isn_node *node) {
     isn_graph *graph = node->graph;
     const isn_instance_norm_attrs *attrs = node->attrs;
     const isn_shape shape = node->inputs[0]->shape;
@@ -99,7 +118,8 @@ static isn_tensor *lower_instance_norm(isn_node *node) {
     const isn_shape grouped = ISN_SHAPE(shape.dim[0], isn_shape_product(&shape, 1, shape.rank - 1),
                                         groups, channels / groups);
     isn_tensor *x = isn_reshaped(graph, node->inputs[0], grouped);
-    x = normalized(node, x, ISN_EMIT_INTEGERS(graph, 1, 3), attrs->epsilon, affine[0], affine[1]);
+    x = normalized(self, node, x, ISN_EMIT_INTEGERS(graph, 1, 3), attrs->epsilon, affine[0],
+                   affine[1]);
     return isn_reshaped(graph, x, shape);
 }
 
@@ -113,7 +133,7 @@ static isn_tensor *lower_l2_norm(const isn_lowering *self, const isn_node *node)
         attrs->epsilon == BUILTIN_L2_EPSILON)
         return NULL;
     const double count = (double)x->shape.dim[axis];
-    isn_tensor *square = mean_square(graph, x, ISN_EMIT_INTEGERS(graph, axis));
+    isn_tensor *square = mean_square(self, x, ISN_EMIT_INTEGERS(graph, axis));
     square = isn_with_scalar(graph, ISN_OP_MUL, square, count);
     square = isn_clamped(graph, square, fmaxf(attrs->epsilon * attrs->epsilon, FLT_MIN), INFINITY);
     return isn_binary(graph, ISN_OP_MUL, x, isn_unary(graph, ISN_OP_RSQRT, square));
@@ -126,12 +146,13 @@ isn_tensor *isn_norm_rule(isn_lowering *self, isn_node *node) {
         return NULL;
     const size_t first = graph->node_id_limit;
     if (node->op == ISN_OP_INSTANCE_NORM || node->op == ISN_OP_L2_NORM) {
-        y = node->op == ISN_OP_L2_NORM ? lower_l2_norm(self, node) : lower_instance_norm(node);
+        y = node->op == ISN_OP_L2_NORM ? lower_l2_norm(self, node)
+                                       : lower_instance_norm(self, node);
     } else {
         static const int64_t all[ISONN_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
         const isn_norm_attrs *attrs = node->attrs;
         const int axis = resolved(attrs->axis, x);
-        y = normalized(node, x,
+        y = normalized(self, node, x,
                        isn_emit_integers(graph, all + axis, (size_t)(x->shape.rank - axis)),
                        attrs->epsilon, isn_node_input(node, 1), isn_node_input(node, 2));
     }
