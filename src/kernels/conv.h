@@ -121,13 +121,10 @@ typedef struct isn_conv_q8_params {
     isn_dequant dequant;
 } isn_conv_q8_params;
 
-#define ISN_STRIP_CHANNELS 32
-#define ISN_STRIP_PIXELS ((size_t)4 * ISN_TILE_ROWS)
-
-/* A planar, undilated, requantized convolution of one group and at most ISN_STRIP_CHANNELS, whose
- * blocks share a split form. Row picture * strips + strip is that share of the picture's lines,
- * which has at least ISN_STRIP_PIXELS. A line of the window is whole steps. An output line is a
- * multiple of 4 pixels, or of 2 with more than half of the channels.
+/* A planar, undilated, requantized convolution of one group, whose blocks share a split form. Its
+ * channels are a whole panel or at most half of one, and a tile's row is as many pixels as fit a
+ * panel: 1, 2 or 4. An output line is whole rows, and a line of the window is whole steps. Row
+ * picture * strips + strip is that share of the picture's lines, which has at least a tile.
  *
  * Buffers: input, packed weights, output. Scratch: a strip's input lines, with their padding. */
 typedef struct isn_conv_strips_params {

@@ -80,11 +80,13 @@ static void build_narrow(test_layer *layer) {
     const int32_t batch = layer_int(layer, 1, 2);
     const int32_t height = layer_int(layer, 1, 20 / batch);
     const int32_t stride = layer_int(layer, 1, 2);
-    const int32_t width = stride * 4 * layer_int(layer, 1, 4) - layer_int(layer, 0, stride - 1);
+    const int32_t width =
+        layer_one_in(layer, 3) ? layer_int(layer, 1, 12) : stride * 4 * layer_int(layer, 1, 4);
     const int32_t kernel = layer_one_in(layer, 2) ? 3 : layer_int(layer, 2, 5);
     const int32_t inputs = kernel == 4 ? layer_int(layer, 1, 5) : 4 * layer_int(layer, 1, 4);
     isn_tensor *x = layer_activations(layer, ISN_SHAPE(batch, height, width, inputs));
-    emit_conv(layer, x, (mobile_conv){kernel, stride, 1, 1, some_channels(layer, 32)});
+    const int32_t outputs = layer_one_in(layer, 4) ? 64 : some_channels(layer, 32);
+    emit_conv(layer, x, (mobile_conv){kernel, stride, 1, 1, outputs});
 }
 
 const test_layer_kind mobile_layer_kinds[] = {

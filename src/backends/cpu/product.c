@@ -162,7 +162,7 @@ static isonn_status lower_byte_product(isn_lowering *lowering, isn_layer layer,
             (isn_dequant){packed->dequant.scales, packed->dequant.biases,
                           isn_layer_pixels(&layer) / layer.batch, layer.clamp.min, layer.clamp.max};
     }
-    if (isn_layer_suits_strips(&layer, packed, &params))
+    if (isn_layer_suits_strips(lowering->cpu, &layer, &params))
         return isn_lower_strips(lowering, &layer, &params, panels);
     isn_step step = {.name = dots == lowering->cpu->dots ? "conv_q8" : "conv_q8_spilling",
                      .kernel = dots->conv_q8,

@@ -12,25 +12,36 @@ static bool overlaps(isn_axis axis) {
     return axis.dilation == 1 && axis.kernel > axis.stride;
 }
 
-static size_t fewest_lines(const isn_layer *layer) {
-    return isn_divide_up(ISN_STRIP_PIXELS, (size_t)layer->width.output);
+static size_t vectors_of(const isn_cpu *cpu, const isn_layer *layer) {
+    return isn_divide_up(layer->view.channels, cpu->vectors->lanes);
 }
 
-bool isn_layer_suits_strips(const isn_layer *layer, const isn_packed *packed,
+static size_t pixels_per_row(const isn_cpu *cpu, const isn_layer *layer) {
+    return cpu->vectors->panel_vectors / vectors_of(cpu, layer);
+}
+
+static size_t fewest_lines(const isn_cpu *cpu, const isn_layer *layer) {
+    return isn_divide_up(ISN_TILE_ROWS * pixels_per_row(cpu, layer), (size_t)layer->width.output);
+}
+
+bool isn_layer_suits_strips(const isn_cpu *cpu, const isn_layer *layer,
                             const isn_conv_q8_params *general) {
-    const size_t channels = layer->view.channels;
-    if (!packed->dots->conv_strips_q8 || general->result != ISN_CONV_REQUANTIZED ||
-        general->weight_offsets || channels > ISN_STRIP_CHANNELS || layer->view.groups > 1)
+    const size_t panel = cpu->vectors->lanes * cpu->vectors->panel_vectors;
+    if (!cpu->dots->conv_strips_q8 || general->result != ISN_CONV_REQUANTIZED ||
+        general->weight_offsets || layer->view.groups > 1 ||
+        (layer->view.channels > panel / 2 && layer->view.channels != panel))
         return false;
     const uint8_t *forms = general->requant.forms;
-    const size_t last = channels > ISN_STRIP_CHANNELS / 2;
+    for (size_t i = 1; i < vectors_of(cpu, layer); i++)
+        if (forms[i] != forms[0])
+            return false;
     const size_t pixel_bytes = general->patches.pixel_bytes;
-    return forms[0] == forms[last] && isn_requant_is_split(forms[0]) &&
-           isn_layer_is_planar(layer) && overlaps(layer->height) && overlaps(layer->width) &&
+    return isn_requant_is_split(forms[0]) && isn_layer_is_planar(layer) &&
+           overlaps(layer->height) && overlaps(layer->width) &&
            pixel_bytes == general->patches.tap_bytes &&
            (size_t)layer->width.kernel * pixel_bytes % 4 == 0 &&
-           layer->width.output % (last ? 2 : 4) == 0 &&
-           (size_t)layer->height.output >= fewest_lines(layer) &&
+           (size_t)layer->width.output % pixels_per_row(cpu, layer) == 0 &&
+           (size_t)layer->height.output >= fewest_lines(cpu, layer) &&
            isn_strip_reach(layer->width, layer->width.output) <= LONGEST_LINE_BYTES / pixel_bytes;
 }
 
@@ -47,7 +58,7 @@ isonn_status isn_lower_strips(isn_lowering *lowering, const isn_layer *layer,
         .input_flip = general->input_flip,
         .requant = general->requant};
     const double cycles = (double)(height * width) * (double)isn_patch_values(&layer->view) *
-                          (double)isn_round_up(params.channels, ISN_STRIP_CHANNELS / 2) /
+                          (double)isn_round_up(params.channels, lowering->cpu->vectors->lanes) /
                           PRODUCTS_PER_CYCLE;
     const size_t threads = isn_cpu_threads_for(lowering, cycles * (double)layer->batch);
     const size_t bytes_per_line =
@@ -55,7 +66,7 @@ isonn_status isn_lower_strips(isn_lowering *lowering, const isn_layer *layer,
     const size_t lines = ISN_MAX(STRIP_BYTES / bytes_per_line, (size_t)layer->height.kernel);
     params.strips = ISN_MIN(
         isn_round_up(isn_divide_up(height, lines), layer->batch % threads == 0 ? 1 : threads),
-        height / fewest_lines(layer));
+        height / fewest_lines(lowering->cpu, layer));
     const size_t tallest =
         isn_strip_reach(layer->height, (int32_t)isn_divide_up(height, params.strips));
     const size_t rows = layer->batch * params.strips;

@@ -4,7 +4,7 @@
 
 #include "backends/cpu/weights.h"
 
-bool isn_layer_suits_strips(const isn_layer *layer, const isn_packed *packed,
+bool isn_layer_suits_strips(const isn_cpu *cpu, const isn_layer *layer,
                             const isn_conv_q8_params *general);
 /* `general` has the layer's patches, flip and requantization. */
 isonn_status isn_lower_strips(isn_lowering *lowering, const isn_layer *layer,

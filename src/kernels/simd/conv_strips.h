@@ -70,8 +70,10 @@ NEVER_INLINE int conv_strips_body(const void *params, const isn_call *call) {
             (uint8_t *)call->buffers[2] + pixel * conv->output_stride, conv->output_stride);
         if (conv->channels <= LANES)
             multiply_strip(conv, call->scratch, call->buffers[1], &direct, lines * width, 1);
-        else
+        else if (conv->channels <= 2 * LANES)
             multiply_strip(conv, call->scratch, call->buffers[1], &direct, lines * width, 2);
+        else
+            multiply_strip(conv, call->scratch, call->buffers[1], &direct, lines * width, 4);
     }
     return ISN_KERNEL_OK;
 }
