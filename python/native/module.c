@@ -7,10 +7,13 @@
 
 enum {
     SETTLE_STEP_NANOSECONDS = 500000,
-    SETTLE_STEPS = 20000
+    SETTLE_STEPS = 20000,
+    GIL_SPIN_NANOSECONDS = 5000
 };
 
 static atomic_size_t calls_in_progress;
+/* Whether a thread took the GIL after a call, and none has given it up for a call since. */
+static atomic_bool is_between_calls;
 
 PyObject *py_raise(isonn_status status, const char *message) {
     PyObject *text = py_text(message);
@@ -32,11 +35,30 @@ bool py_check(isonn_status status) {
 
 PyThreadState *py_leave(void) {
     atomic_fetch_add(&calls_in_progress, 1);
-    return PyEval_SaveThread();
+    PyThreadState *thread = PyEval_SaveThread();
+    atomic_store_explicit(&is_between_calls, false, memory_order_relaxed);
+    return thread;
+}
+
+static int64_t clock_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Sleeping on the GIL costs as much as a small model's run, and a thread that is calling one in a
+ * loop gives it up within microseconds. */
+static void await_turn(void) {
+    if (!atomic_exchange(&is_between_calls, true))
+        return;
+    for (const int64_t end = clock_ns() + GIL_SPIN_NANOSECONDS; clock_ns() < end;)
+        if (!atomic_load(&is_between_calls) && !atomic_exchange(&is_between_calls, true))
+            return;
 }
 
 void py_return(PyThreadState *thread) {
     atomic_fetch_sub(&calls_in_progress, 1);
+    await_turn();
     PyEval_RestoreThread(thread);
 }
 
