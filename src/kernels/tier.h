@@ -22,6 +22,7 @@ typedef struct isn_vector_kernels {
     isn_kernel *pool_f32, *pool_q8, *reduce_rows_f32, *reduce_rows_q8, *arg_max_q8, *arg_columns;
     isn_kernel *softmax_f32, *softmax_q8, *layer_norm_f32;
     isn_kernel *resize_bilinear;
+    isn_kernel *binary_q16, *convert_q16, *split_wide;
 } isn_vector_kernels;
 
 typedef struct isn_dot_kernels {

@@ -13,8 +13,6 @@ typedef struct isn_split_wide_params {
     bool as_floats;
 } isn_split_wide_params;
 
-isn_kernel isn_split_wide_kernel;
-
 typedef struct isn_wide_channel {
     int64_t bias;
     isn_rescale rescale;

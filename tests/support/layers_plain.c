@@ -278,11 +278,64 @@ static void build_gather(test_layer *layer) {
         NULL);
 }
 
+/* Arithmetic, pools and conversions of int16, and functions of enough of it to repay a table. */
+static void build_plain_int16(test_layer *layer) {
+    static const isn_op functions[] = {ISN_OP_LOGISTIC, ISN_OP_TANH, ISN_OP_LEAKY_RELU,
+                                       ISN_OP_QUANTIZE};
+    static const isn_op binaries[] = {ISN_OP_ADD, ISN_OP_SUB, ISN_OP_MUL, ISN_OP_MINIMUM,
+                                      ISN_OP_MAXIMUM};
+    isn_graph *graph = layer->graph;
+    layer->type = ISONN_INT16;
+    const int32_t kind = layer_int(layer, 0, 15);
+    if (kind < 3) {
+        build_pool(layer);
+        return;
+    }
+    isn_shape shape = kind == 3 ? ISN_SHAPE(layer_int(layer, 8192, 8300)) : random_shape(layer);
+    isn_tensor *x = layer_input(layer, layer_tensor(layer, 1.0F / 4096), shape);
+    if (kind == 3) {
+        isn_tensor *y = isn_graph_add_tensor(graph, ISONN_INT16);
+        isn_tensor_set_quant(graph, y, &(float){1.0F / 32768}, NULL, 1, 0);
+        isn_emit(graph, PICK(layer, functions), NULL, &x, 1, y);
+    } else if (kind < 6) {
+        x = isn_emit(graph, ISN_OP_DEQUANTIZE, NULL, &x, 1,
+                     isn_graph_add_tensor(graph, ISONN_FLOAT32));
+        isn_emit(graph, ISN_OP_QUANTIZE, NULL, &x, 1, layer_tensor(layer, 1.0F / 2048));
+    } else {
+        const isn_op op = PICK(layer, binaries);
+        const bool chooses = op == ISN_OP_MINIMUM || op == ISN_OP_MAXIMUM;
+        for (int axis = 0; axis < shape.rank; axis++)
+            shape.dim[axis] = layer_one_in(layer, 4) ? 1 : shape.dim[axis];
+        isn_tensor *other = layer_tensor(layer, 1.0F / 4096);
+        isn_tensor *y = layer_tensor(layer, op == ISN_OP_MUL ? 1.0F / 512 : 1.0F / 2048);
+        if (chooses)
+            other->quant = y->quant = x->quant;
+        isn_arithmetic_attrs attrs = {0};
+        layer_clamp(layer, &attrs.clamp.min, &attrs.clamp.max);
+        isn_tensor *inputs[] = {x, x};
+        inputs[layer_int(layer, 0, 1)] = layer_input(layer, other, shape);
+        isn_emit(graph, op, &attrs, inputs, 2, y);
+    }
+}
+
 const test_layer_kind plain_layer_kinds[] = {
-    {"binary", build_binary}, {"whole_add", build_whole_add}, {"unary", build_unary},
-    {"wave", build_wave},     {"convert", build_convert},     {"pool", build_pool},
-    {"reduce", build_reduce}, {"softmax", build_softmax},     {"norm", build_norm},
-    {"resize", build_resize}, {"transpose", build_transpose}, {"concat", build_concat},
-    {"split", build_split},   {"slice", build_slice},         {"pad", build_pad},
-    {"repeat", build_repeat}, {"gather", build_gather},       {0},
+    {"binary", build_binary},
+    {"whole_add", build_whole_add},
+    {"unary", build_unary},
+    {"wave", build_wave},
+    {"convert", build_convert},
+    {"pool", build_pool},
+    {"reduce", build_reduce},
+    {"plain_int16", build_plain_int16},
+    {"softmax", build_softmax},
+    {"norm", build_norm},
+    {"resize", build_resize},
+    {"transpose", build_transpose},
+    {"concat", build_concat},
+    {"split", build_split},
+    {"slice", build_slice},
+    {"pad", build_pad},
+    {"repeat", build_repeat},
+    {"gather", build_gather},
+    {0},
 };

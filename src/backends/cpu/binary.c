@@ -1,4 +1,5 @@
 /* The binary elementwise operators. */
+#include "backends/cpu/int16.h"
 #include "backends/cpu/linear_add.h"
 #include "backends/cpu/requant.h"
 #include "backends/cpu/strided.h"
@@ -138,7 +139,8 @@ static bool is_sum(const isn_node *node) {
 static void rescales_of(const isn_node *node, isn_rescale rescales[BLOCK_COUNT]) {
     for (size_t i = 0; i < BLOCK_COUNT; i++)
         rescales[i] = (isn_rescale){.rounding = ISONN_ROUND_DOUBLE};
-    if (node->rounding == ISONN_ROUND_NEAREST_EVEN)
+    if (node->rounding == ISONN_ROUND_NEAREST_EVEN || node->op == ISN_OP_MINIMUM ||
+        node->op == ISN_OP_MAXIMUM)
         return;
     if (is_sum(node)) {
         const isn_add_rescales add = isn_add_rescales_of(node);
@@ -205,6 +207,35 @@ static isonn_status lower_bytes(isn_lowering *lowering) {
                            lowering->cpu->vectors->binary_q8, &params.walk, sizeof params);
 }
 
+static bool supports_shorts(const isn_node *node) {
+    const isn_tensor *a = node->inputs[0], *b = node->inputs[1], *y = node->outputs[0];
+    if (!isn_cpu_is_q16(a) || !isn_cpu_is_q16(b) || !isn_cpu_is_q16(y))
+        return false;
+    if (node->op == ISN_OP_MINIMUM || node->op == ISN_OP_MAXIMUM)
+        return isn_tensor_same_encoding(a, y) && isn_tensor_same_encoding(b, y);
+    return node->rounding == ISONN_ROUND_DOUBLE &&
+           !((const isn_arithmetic_attrs *)node->attrs)->round_inputs;
+}
+
+static isonn_status lower_shorts(isn_lowering *lowering) {
+    const isn_node *node = lowering->node;
+    const isn_int_range range =
+        isn_clamp_quantized(isn_binary_clamp_of(node), node->outputs[0], node->rounding);
+    isn_rescale rescales[BLOCK_COUNT];
+    rescales_of(node, rescales);
+    isn_requant requant;
+    ISN_TRY(isn_cpu_build_uniform_requant(lowering, rescales, BLOCK_COUNT, ISN_NEVER_SPLIT,
+                                          (isn_output_range){0}, &requant));
+    isn_binary_q16_params params = {.function = function_of(node),
+                                    .blocks = requant.blocks,
+                                    .shift =
+                                        is_sum(node) ? isn_add_rescales_of(node).left_shift : 0,
+                                    .min = (int32_t)range.min,
+                                    .max = (int32_t)range.max};
+    return add_binary_step(lowering, "binary_q16", lowering->cpu->vectors->binary_q16, &params.walk,
+                           sizeof params);
+}
+
 const isn_cpu_op isn_cpu_binary_ops[] = {
     {ISN_OP_ADD, supports_words, lower_words},
     {ISN_OP_SUB, supports_words, lower_words},
@@ -219,5 +250,10 @@ const isn_cpu_op isn_cpu_binary_ops[] = {
     {ISN_OP_MUL, supports_bytes, lower_bytes},
     {ISN_OP_SQUARED_DIFFERENCE, supports_bytes, lower_bytes},
     {ISN_OP_PRELU, supports_bytes, lower_bytes},
+    {ISN_OP_ADD, supports_shorts, lower_shorts},
+    {ISN_OP_SUB, supports_shorts, lower_shorts},
+    {ISN_OP_MUL, supports_shorts, lower_shorts},
+    {ISN_OP_MINIMUM, supports_shorts, lower_shorts},
+    {ISN_OP_MAXIMUM, supports_shorts, lower_shorts},
     {0},
 };

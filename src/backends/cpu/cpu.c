@@ -46,9 +46,9 @@ static const tier tiers[] = {
 };
 
 static const isn_cpu_op *const groups[] = {
-    isn_cpu_conv_ops,      isn_cpu_matmul_ops, isn_cpu_binary_ops,
-    isn_cpu_unary_ops,     isn_cpu_pool_ops,   isn_cpu_move_ops,
-    isn_cpu_normalize_ops, isn_cpu_resize_ops, isn_cpu_recurrent_ops,
+    isn_cpu_conv_ops,   isn_cpu_int16_ops,     isn_cpu_matmul_ops, isn_cpu_binary_ops,
+    isn_cpu_unary_ops,  isn_cpu_pool_ops,      isn_cpu_move_ops,   isn_cpu_normalize_ops,
+    isn_cpu_resize_ops, isn_cpu_recurrent_ops,
 };
 
 static bool can_run(const tier *candidate, unsigned features) {

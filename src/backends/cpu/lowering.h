@@ -42,9 +42,9 @@ typedef struct isn_cpu_op {
 } isn_cpu_op;
 
 /* The table of operators, in groups that each end with a zeroed row. */
-extern const isn_cpu_op isn_cpu_binary_ops[], isn_cpu_conv_ops[], isn_cpu_matmul_ops[],
-    isn_cpu_move_ops[], isn_cpu_normalize_ops[], isn_cpu_pool_ops[], isn_cpu_recurrent_ops[],
-    isn_cpu_resize_ops[], isn_cpu_unary_ops[];
+extern const isn_cpu_op isn_cpu_binary_ops[], isn_cpu_conv_ops[], isn_cpu_int16_ops[],
+    isn_cpu_matmul_ops[], isn_cpu_move_ops[], isn_cpu_normalize_ops[], isn_cpu_pool_ops[],
+    isn_cpu_recurrent_ops[], isn_cpu_resize_ops[], isn_cpu_unary_ops[];
 
 /* The slots of an isn_step's initializer. */
 #define ISN_SLOTS(...)                                                                             \

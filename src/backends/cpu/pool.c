@@ -1,6 +1,7 @@
 /* Pools, and the reductions, which are pools with one window. */
 #include "ir/ops/pool.h"
 
+#include "backends/cpu/int16.h"
 #include "backends/cpu/lines.h"
 #include "backends/cpu/requant.h"
 #include "ir/ops/reduce.h"
@@ -11,18 +12,34 @@ enum {
     MOST_SUMMED_BYTES = 1 << 23
 };
 
-static isonn_status add_pool_step(isn_lowering *lowering, size_t batch, isn_pool_params *params) {
+static isonn_status add_step_between(isn_lowering *lowering, isn_slot input, isn_slot output,
+                                     size_t batch, isn_pool_params *params) {
     const isn_vector_kernels *vectors = lowering->cpu->vectors;
     const isn_node *node = lowering->node;
-    const bool is_float = isn_cpu_is_f32(node->inputs[0]);
+    const bool is_float = !isn_cpu_is_q8(node->inputs[0]);
     isn_step step = {.name = is_float ? "pool_f32" : "pool_q8",
                      .kernel = is_float ? vectors->pool_f32 : vectors->pool_q8,
                      .params = params,
-                     ISN_SLOTS(isn_cpu_read(lowering, node->inputs[0]),
-                               isn_cpu_write(lowering, node->outputs[0]))};
+                     ISN_SLOTS(input, output)};
     params->input_flip = isn_cpu_flip(node->inputs[0], false);
     isn_cpu_share_lines(lowering, batch, (double)vectors->lanes, 1, &params->layout, &step);
     return isn_cpu_add_step(lowering, &step, sizeof *params);
+}
+
+/* The largest of int16 values is found among the same values as floats. */
+static isonn_status add_pool_step(isn_lowering *lowering, size_t batch, isn_pool_params *params) {
+    const isn_tensor *x = lowering->node->inputs[0];
+    const isn_tensor *y = lowering->node->outputs[0];
+    if (!isn_cpu_is_q16(x))
+        return add_step_between(lowering, isn_cpu_read(lowering, x), isn_cpu_write(lowering, y),
+                                batch, params);
+    const isn_slot input = isn_cpu_temporary(lowering, isn_tensor_elements(x) * sizeof(float));
+    const isn_slot output = isn_cpu_temporary(lowering, isn_tensor_elements(y) * sizeof(float));
+    ISN_TRY(isn_cpu_convert_q16(lowering, isn_cpu_read(lowering, x), input, isn_tensor_elements(x),
+                                (isn_convert_q16_params){1, true}));
+    ISN_TRY(add_step_between(lowering, isn_cpu_reread(input), output, batch, params));
+    return isn_cpu_convert_q16(lowering, isn_cpu_reread(output), isn_cpu_write(lowering, y),
+                               isn_tensor_elements(y), (isn_convert_q16_params){1, false});
 }
 
 static bool every_window_has_a_tap(isn_window_axis whole) {
@@ -49,7 +66,7 @@ static bool supports_pool(const isn_node *node) {
         !every_window_has_a_tap(window.width) || !isn_tensor_same_encoding(x, node->outputs[0]))
         return false;
     if (node->op == ISN_OP_MAX_POOL)
-        return isn_cpu_is_f32(x) || isn_cpu_is_q8(x);
+        return isn_cpu_is_f32(x) || isn_cpu_is_q8(x) || isn_cpu_is_q16(x);
     if (isn_cpu_is_f32(x))
         return !attrs->count_padding ||
                (stays_inside(window.height, INT32_MAX, window.height.pad_after) &&
@@ -70,7 +87,12 @@ static isonn_status lower_pool(isn_lowering *lowering) {
                                   node->op == ISN_OP_MAX_POOL ? ISN_POOL_MAX : ISN_POOL_AVERAGE,
                               .min = attrs->clamp.min,
                               .max = attrs->clamp.max};
-    if (!isn_cpu_is_f32(node->inputs[0])) {
+    if (isn_cpu_is_q16(node->inputs[0])) {
+        const isn_int_range range =
+            isn_clamp_quantized(attrs->clamp, node->outputs[0], node->rounding);
+        params.min = (float)range.min;
+        params.max = (float)range.max;
+    } else if (isn_cpu_is_q8(node->inputs[0])) {
         isn_output_range *range = &params.requant.range;
         *range = isn_cpu_output_range(node->outputs[0], attrs->clamp, node->rounding);
         range->zero_point = (int16_t)-range->flip;

@@ -7,7 +7,7 @@
 enum {
     LARGEST_SPLIT_SHIFT = 14,
     LOW_BITS = 24,
-    /* From here on any sum but 0 saturates a byte, so a larger shift would change nothing. */
+    /* From here on any sum but 0 saturates 16 bits, so a larger shift would change nothing. */
     LARGEST_LEFT_SHIFT = 20
 };
 
@@ -36,12 +36,8 @@ static isn_rescale as_double_rounding(isn_rescale rescale) {
     return rescale;
 }
 
-static bool is_split(isn_requant_form form) {
-    return form == ISN_REQUANT_SPLIT || form == ISN_REQUANT_SPLIT_POSITIVE;
-}
-
 static bool is_exact_in(isn_requant_form form, const isn_lane_rescale *lane) {
-    if (!is_split(form))
+    if (!isn_requant_is_split(form))
         return lane->rescale.exponent <= 0;
     return lane->is_constant ||
            (lane->rescale.exponent <= 0 && !isn_cpu_rescale_is_tiny(lane->rescale));
@@ -66,7 +62,7 @@ static void lane_words(const isn_lane_rescale *lane, isn_requant_form form,
                        int32_t words[ISN_REQUANT_WORDS]) {
     if (form == ISN_REQUANT_NEAREST) {
         words[0] = (int32_t)isn_float_bits(lane->rescale.factor);
-    } else if (!is_split(form)) {
+    } else if (!isn_requant_is_split(form)) {
         const isn_rescale rescale = as_double_rounding(lane->rescale);
         words[0] = rescale.multiplier;
         words[1] = (int32_t)isn_clamp_i64(rescale.exponent, 0, LARGEST_LEFT_SHIFT);
@@ -105,7 +101,7 @@ static void write_block(const block_writer *writer, size_t block, const isn_lane
     if (lanes[0].rescale.rounding == ISONN_ROUND_NEAREST_EVEN)
         form = ISN_REQUANT_NEAREST;
     writer->forms[block] = (uint8_t)form;
-    writer->requant->rounds_down |= is_split(form);
+    writer->requant->rounds_down |= isn_requant_is_split(form);
     for (size_t i = 0; i < writer->lanes; i++) {
         int32_t words[ISN_REQUANT_WORDS] = {0};
         lane_words(&lanes[i * lane_step], form, words);

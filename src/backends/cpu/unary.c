@@ -105,22 +105,26 @@ static bool maps_bytes(const isn_node *node) {
            (node->op != ISN_OP_LOOKUP || node->inputs[1]->data);
 }
 
-/* Any function of one byte is a table, which the reference fills: it runs a copy of the node that
- * has every byte for its input. */
-static isonn_status lower_byte_table(isn_lowering *lowering) {
+isonn_status isn_cpu_tabulate(const isn_lowering *lowering, const void *values, size_t count,
+                              void *table) {
     const isn_node *node = lowering->node;
     isn_tensor x = *node->inputs[0];
     isn_tensor y = *node->outputs[0];
-    x.shape = y.shape = ISN_SHAPE(ISN_BYTE_TABLE_SIZE);
+    x.shape = y.shape = ISN_SHAPE((int64_t)count);
     isn_node probe = *node;
     probe.inputs = (isn_tensor *[]){&x, isn_node_input(node, 1)};
     probe.outputs = (isn_tensor *[]){&y};
+    const void *const inputs[] = {values, probe.inputs[1] ? probe.inputs[1]->data : NULL};
+    return lowering->cpu->options.evaluate(&probe, inputs, &table);
+}
+
+static isonn_status lower_byte_table(isn_lowering *lowering) {
+    const isn_node *node = lowering->node;
     uint8_t bytes[ISN_BYTE_TABLE_SIZE];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = (uint8_t)i;
     isn_lookup_params params;
-    const void *const inputs[] = {bytes, probe.inputs[1] ? probe.inputs[1]->data : NULL};
-    ISN_TRY(lowering->cpu->options.evaluate(&probe, inputs, (void *const[]){params.table}));
+    ISN_TRY(isn_cpu_tabulate(lowering, bytes, sizeof bytes, params.table));
     return isn_cpu_lookup(
         lowering, isn_cpu_read_in_place(lowering, node->inputs[0], node->outputs[0]),
         isn_cpu_write(lowering, node->outputs[0]), isn_tensor_elements(node->outputs[0]), &params);

@@ -13,4 +13,8 @@ static inline int32_t isn_cpu_stored_value(const isn_tensor *tensor, int byte) {
     return tensor->type == ISONN_INT8 ? (int8_t)byte : byte;
 }
 
+/* Fills `table` with what the reference gives for `values`, in the current node, which is unary. */
+isonn_status isn_cpu_tabulate(const isn_lowering *lowering, const void *values, size_t count,
+                              void *table);
+
 #endif

@@ -67,11 +67,11 @@ isonn_status isn_lower_wide(isn_lowering *lowering, const isn_layer *layer, bool
     ISN_TRY(
         isn_cpu_add_step(lowering,
                          &(isn_step){.name = "split_wide",
-                                     .kernel = isn_split_wide_kernel,
+                                     .kernel = lowering->cpu->vectors->split_wide,
                                      .params = &params,
                                      ISN_SLOTS(layer->input, parts[0], parts[1]),
                                      .rows = inputs,
-                                     .grain = isn_cpu_grain(lowering, inputs, 2, ISN_ALIGNMENT)},
+                                     .grain = isn_cpu_grain(lowering, inputs, 0.3, ISN_ALIGNMENT)},
                          sizeof params));
     isn_tensor *weights =
         isn_region_copy(lowering->region, layer->node->inputs[1], sizeof *weights);

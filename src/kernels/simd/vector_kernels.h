@@ -7,6 +7,7 @@
 #include "kernels/simd/conv_f32.h"
 #include "kernels/simd/convert.h"
 #include "kernels/simd/depthwise_f32.h"
+#include "kernels/simd/int16.h"
 #include "kernels/simd/normalize_f32.h"
 #include "kernels/simd/pool.h"
 #include "kernels/simd/recurrent_f32.h"
@@ -28,6 +29,7 @@
         .reduce_rows_f32 = reduce_rows_f32, .arg_max_q8 = arg_max_q8, .softmax_f32 = softmax_f32,  \
         .reduce_rows_q8 = reduce_rows_q8, .softmax_q8 = softmax_q8,                                \
         .layer_norm_f32 = layer_norm_f32, .resize_bilinear = resize_bilinear,                      \
+        .binary_q16 = binary_q16, .convert_q16 = convert_q16, .split_wide = split_wide,            \
     }
 
 #endif
