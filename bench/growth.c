@@ -1,5 +1,5 @@
 /* How time grows with a model's nodes, weights and batch, and how soon one past a limit is refused.
- * Times are the processor's, and the least of several tries. */
+ * Times are the processor's: for growth, the least of several tries. */
 #include "support/giants.h"
 
 #include <math.h>
@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    TRIES = 5,
+    TRIES = 7,
     FACTOR = 10
 };
 
@@ -37,11 +37,14 @@ static double time_in_child(giant_file file, bool runs, isonn_status expected) {
     return time;
 }
 
-static double milliseconds(giant_file file, bool runs, isonn_status expected, int tries) {
-    double least = INFINITY;
-    for (int i = 0; i < tries; i++)
-        least = fmin(least, time_in_child(file, runs, expected));
-    return least;
+/* By turns, so that both sizes meet the same machine. */
+static void compare(giant_file small, giant_file large, bool runs) {
+    double before = INFINITY, after = INFINITY;
+    for (int i = 0; i < TRIES; i++) {
+        before = fmin(before, time_in_child(small, runs, ISONN_OK));
+        after = fmin(after, time_in_child(large, runs, ISONN_OK));
+    }
+    printf(" %7.2f to %7.2f, %5.1f times    ", before, after, after / before);
 }
 
 int main(void) {
@@ -50,11 +53,8 @@ int main(void) {
         const giant_file small = model->write(model->small_size);
         const giant_file large = model->write(FACTOR * model->small_size);
         printf("%-26s", model->name);
-        for (int runs = 0; runs < 2; runs++) {
-            const double before = milliseconds(small, runs, ISONN_OK, TRIES);
-            const double after = milliseconds(large, runs, ISONN_OK, TRIES);
-            printf(" %7.2f to %7.2f, %5.1f times    ", before, after, after / before);
-        }
+        compare(small, large, false);
+        compare(small, large, true);
         printf("\n");
         free(small.data);
         free(large.data);
@@ -62,7 +62,7 @@ int main(void) {
     printf("\n%-26s %s\n", "past the limit by", "refused in, ms");
     for (const excessive_model *model = excessive_models; model->name; model++) {
         const giant_file file = model->write();
-        printf("%-26s %7.2f\n", model->name, milliseconds(file, true, model->status, 1));
+        printf("%-26s %7.2f\n", model->name, time_in_child(file, true, model->status));
         (void)fflush(stdout);
         free(file.data);
     }

@@ -30,7 +30,7 @@ turn() {
     [[ $target != run ]] || seeds=(seeds/tflite seeds/onnx)
     mkdir -p "corpus/$target"
     # The target times hangs itself, on the processor's clock.
-    { time (ulimit -S -t "$2" && exec "$FUZZER" "--target=$target" -timeout=0 -max_len=20000 \
+    { time (ulimit -S -t "$2" && "$FUZZER" "--target=$target" -timeout=0 -max_len=20000 \
         -report_slow_units=100000 -print_funcs=0 -print_final_stats=1 -reload=0 \
         "-artifact_prefix=findings/$target-" "corpus/$target" "${seeds[@]}" >"$target.log" 2>&1) ||
         status=$?; } 2>"$target.time"

@@ -4,7 +4,8 @@
  *   random_graphs BACKEND FIRST_SEED COUNT
  *
  * "cpu" tries every tier with 1, 2 and 3 threads, unfused and saving memory, and the reference back
- * end too. "c" generates code and builds it with $CC, in the working folder. */
+ * end too. "c" generates code and builds it with $CC, in the working folder. A path names a
+ * plug-in. */
 #include "backends/cpu/cpu.h"
 #include "base/file.h"
 #include "ir/print.h"
@@ -166,6 +167,9 @@ static void check_seed(uint64_t seed) {
         check_tiers(&work);
     else if (strcmp(backend, "c") == 0)
         check_code(&work);
+    else if (strchr(backend, '/'))
+        check_program(&work, (isonn_program_options){0, "cpu", NULL, 1, .plugins = &backend,
+                                                     .plugin_count = 1});
     else
         check_program(&work, (isonn_program_options){0, backend, NULL, 1});
     isn_module_destroy(plain);

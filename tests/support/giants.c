@@ -305,7 +305,7 @@ const excessive_model excessive_models[] = {
     {"wordy functions", write_wordy_functions, ISONN_ERROR_LIMIT, "expand past the limit", true},
     {"branches that multiply", write_doubling_branches, ISONN_ERROR_LIMIT, "graphs", true},
     {"composites that multiply", write_doubling_composites, ISONN_ERROR_LIMIT,
-     "past the limit of 500000 nodes", true},
+     "tables expand past the limit", true},
     {"problems that multiply", write_doubling_problems, ISONN_ERROR_LIMIT,
      "tables expand past the limit", true},
     {0},

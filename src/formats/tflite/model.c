@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Beyond the file's own size. */
-#define MAX_WORK (UINT64_C(8) * ISN_MAX_TENSORS)
+#define MAX_WORK (UINT64_C(4) * ISN_MAX_TENSORS)
 
 bool isn_tflite_recognizes(const isn_source *source) {
     return isn_flat_has_identifier(source->data, source->size, ISN_TFL_IDENTIFIER) ||
