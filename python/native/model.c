@@ -8,7 +8,7 @@ static void release_model(PyObject *capsule) {
 
 PyObject *py_load(PyObject *module, PyObject *arguments) {
     (void)module;
-    isonn_model_options options = {.struct_size = sizeof options};
+    isonn_model_options options = {.struct_size = sizeof options, .log = py_note_fallback};
     PyObject *content;
     Py_ssize_t limit, size = 0;
     char *data = NULL;
@@ -106,11 +106,13 @@ static PyObject *create_program(PyObject *model_capsule, const isonn_program_opt
     if (!py_to_model(model_capsule, &model))
         return NULL;
     isonn_program *program = NULL;
+    py_forget_fallback();
     PyThreadState *thread = py_leave();
     const isonn_status status = isonn_program_create(model, options, &program);
     py_return(thread);
-    PyObject *capsule =
-        py_check(status) ? PyCapsule_New(program, PY_PROGRAM, release_program) : NULL;
+    PyObject *capsule = py_check(status) && py_warn_of_fallback()
+                            ? PyCapsule_New(program, PY_PROGRAM, release_program)
+                            : NULL;
     if (capsule)
         PyCapsule_SetContext(capsule, Py_NewRef(model_capsule));
     else

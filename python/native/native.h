@@ -24,6 +24,13 @@ PyObject *py_raise(isonn_status status, const char *message);
 PyThreadState *py_leave(void);
 void py_return(PyThreadState *thread);
 
+/* ---- fallback.c ---- */
+
+isonn_log_callback py_note_fallback;
+/* Bracket a call that makes a plan. The second fails if warnings are errors. */
+void py_forget_fallback(void);
+bool py_warn_of_fallback(void);
+
 /* ---- values.c ---- */
 
 /* Files may hold any bytes as a name, so bytes that are not UTF-8 are escaped. NULL gives None. */

@@ -85,10 +85,11 @@ bool py_execution_reshape(py_execution *self, size_t index, const isonn_shape *s
 bool py_execution_plan(py_execution *self) {
     if (self->is_planned)
         return true;
+    py_forget_fallback();
     PyThreadState *thread = py_leave();
     const isonn_status status = isonn_prepare(self->execution);
     py_return(thread);
-    if (!py_check(status))
+    if (!py_check(status) || !py_warn_of_fallback())
         return false;
     for (size_t i = 0; i < self->output_count; i++) {
         py_port *port = &self->outputs[i];

@@ -28,6 +28,19 @@ def test_gives_tensorflows_bits(shapes, options):
     assert_array_equal([model(x) for x in inputs], outputs, strict=True)
 
 
+def test_warns_of_nodes_on_another_back_end(shapes):
+    path, inputs, outputs = shapes
+    with pytest.warns(RuntimeWarning, match=r"\(SOFTMAX\) runs on cpu"):
+        scores = isonn.load(path, backend="reference", pins={"SOFTMAX": "cpu"})(inputs[0])
+    assert_array_equal(scores, outputs[0])
+
+
+@pytest.mark.filterwarnings("error")
+def test_is_silent_where_the_cpu_uses_the_reference(shapes):
+    path, inputs, outputs = shapes
+    assert_array_equal(isonn.load(path, pins={"SOFTMAX": "reference"})(inputs[0]), outputs[0])
+
+
 def test_takes_inputs_by_position_and_by_name(picker):
     model = isonn.load(picker)
     by_name = model.run({"rows": ROWS, "x": X})
