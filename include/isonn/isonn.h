@@ -321,7 +321,8 @@ typedef struct isonn_buffer {
 
 /* Borrows the memory until the next binding, which may be NULL, or the execution's release. Each
  * run reads the inputs, never changing them, and writes the outputs. A dense, aligned buffer of the
- * tensor's own type and layout is used in place; any other is converted. */
+ * tensor's own type and layout is used in place; any other is converted. An output may share memory
+ * with an input, but not with another output. Binding an output may void its value. */
 ISONN_API isonn_status isonn_bind_input(isonn_execution *execution, size_t index,
                                         const isonn_buffer *buffer);
 ISONN_API isonn_status isonn_bind_output(isonn_execution *execution, size_t index,

@@ -49,6 +49,8 @@ static bool synchronize(const isn_shared_memory *memory, bool is_end) {
 static isonn_status map_pages(isn_shared_memory *memory, uint64_t offset, size_t size) {
     struct stat file;
     ISN_REQUIRE(fstat(memory->descriptor, &file) == 0, ISONN_ERROR_IO, "%s", strerror(errno));
+    memory->device = (uint64_t)file.st_dev;
+    memory->inode = (uint64_t)file.st_ino;
     /* Before Linux 5.3, only seeking told a DMA-BUF's size. */
     const off_t end = memory->is_dma ? lseek(memory->descriptor, 0, SEEK_END) : file.st_size;
     const uint64_t total = end > 0 ? (uint64_t)end : 0;
@@ -92,6 +94,12 @@ void isn_shared_memory_unmap(isn_shared_memory *memory) {
     if (memory->data && memory->descriptor >= 0)
         close(memory->descriptor);
     *memory = (isn_shared_memory){0};
+}
+
+bool isn_shared_memory_overlaps(const isn_shared_memory *a, size_t a_bytes,
+                                const isn_shared_memory *b, size_t b_bytes) {
+    return a->data && b->data && a->device == b->device && a->inode == b->inode &&
+           a->offset < b->offset + b_bytes && b->offset < a->offset + a_bytes;
 }
 
 static isonn_status require_synchronized(const isn_shared_memory *memory, bool is_end) {

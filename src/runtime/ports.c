@@ -226,7 +226,8 @@ static isonn_status take_output_binding(isn_port *port, isn_binding *binding) {
     isn_binding_close(status == ISONN_OK ? &port->binding : binding);
     ISN_TRY(status);
     port->binding = *binding;
-    if (value->data == value->lent) {
+    if (value->data == value->lent ||
+        isn_binding_is_direct(binding, port->is_planned ? shape : NULL)) {
         port->has_value = false;
         value->data = NULL;
     }

@@ -8,12 +8,22 @@ isonn_status isn_require_shape(const isn_shape *shape) {
     return ISONN_OK;
 }
 
-static void lend_to_output(const isn_port *port) {
+static bool overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes) {
+    return a && b && (uintptr_t)a < (uintptr_t)b + b_bytes && (uintptr_t)b < (uintptr_t)a + a_bytes;
+}
+
+/* Kernels must not write where they read an input, so an output that is bound there is copied. */
+static void lend_to_output(const isonn_execution *execution, const isn_port *port) {
     const isn_binding *binding = &port->binding;
-    const bool is_direct =
-        isn_binding_is_direct(binding, port->is_planned ? &port->value->shape : NULL);
-    port->value->lent = is_direct ? binding->raster.data : NULL;
-    port->value->lent_bytes = binding->size;
+    isn_value *value = port->value;
+    const bool is_direct = isn_binding_is_direct(binding, port->is_planned ? &value->shape : NULL);
+    value->lent = is_direct ? binding->raster.data : NULL;
+    value->lent_bytes = port->is_planned ? ISN_MIN(value->bytes, binding->size) : binding->size;
+    for (size_t i = 0; value->lent && i < execution->input_count; i++) {
+        const isn_store *store = &execution->inputs[i].value->store;
+        if (overlap(value->lent, value->lent_bytes, store->memory, store->capacity))
+            value->lent = NULL;
+    }
 }
 
 static isonn_status plan_output(isn_machine *machine, isn_port *port) {
@@ -34,7 +44,7 @@ isonn_status isn_execution_prepare(isonn_execution *execution) {
     for (size_t i = 0; i < execution->output_count; i++) {
         isn_port *port = &execution->outputs[i];
         port->has_value = port->is_planned = false;
-        lend_to_output(port);
+        lend_to_output(execution, port);
         if (port->tensor->producer)
             port->source->shape = isn_shape_unknown(ISONN_UNKNOWN);
     }
@@ -73,17 +83,18 @@ isonn_status isn_execution_claim(isonn_execution *execution) {
     return status;
 }
 
-static bool overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes) {
-    return a && b && (uintptr_t)a < (uintptr_t)b + b_bytes && (uintptr_t)b < (uintptr_t)a + a_bytes;
-}
-
 /* Callers feed an output back by binding its memory to an input, which must then be copied. */
 static bool is_overwritten(const isonn_execution *execution, const isn_port *input) {
     const void *data = input->binding.raster.data;
+    const size_t bytes = input->value->bytes;
     for (size_t i = 0; i < execution->output_count; i++) {
-        const isn_value *output = execution->outputs[i].value;
-        if (overlap(data, input->value->bytes, output->lent, output->lent_bytes) ||
-            overlap(data, input->value->bytes, output->store.memory, output->store.capacity))
+        const isn_port *port = &execution->outputs[i];
+        const isn_value *output = port->value;
+        if (overlap(data, bytes, output->lent, output->lent_bytes) ||
+            overlap(data, bytes, output->store.memory, output->store.capacity) ||
+            (output->lent &&
+             isn_shared_memory_overlaps(&input->binding.mapping, bytes, &port->binding.mapping,
+                                        output->lent_bytes)))
             return true;
     }
     return false;
@@ -121,7 +132,7 @@ static isonn_status run_graph(isonn_execution *execution) {
     isn_port *const end = execution->outputs + execution->output_count;
     for (isn_port *port = execution->outputs; port < end; port++) {
         port->has_value = false;
-        lend_to_output(port);
+        lend_to_output(execution, port);
         if (port->binding.is_bound && port->is_planned)
             ISN_TRY(isn_fail_at_port(isn_binding_check(&port->binding, &port->value->shape),
                                      execution, port));

@@ -54,6 +54,62 @@ static void an_output_can_feed_its_own_input(void **state) {
     isonn_execution_release(execution);
 }
 
+/* Reversing in place would give 4, 3, 3, 4. */
+static isonn_execution *open_reversal(void) {
+    test_builder b = begin_model(NULL);
+    APPLY_TO(&b, OUTPUT(&b), "GATHER", TENSOR(&b, INPUT, .type = ISONN_INT32, WITH_SHAPE(4)),
+             INTEGERS(&b, 3, 2, 1, 0));
+    return execute_model(&b);
+}
+
+static void an_output_can_be_bound_to_an_inputs_own_memory(void **state) {
+    (void)state;
+    isonn_execution *execution = open_reversal();
+    void *input;
+    write_values(execution, 0, int32_t, 1, 2, 3, 4);
+    assert_ok(isonn_input_data(execution, 0, &input));
+    assert_ok(isonn_bind_output(execution, 0, BUFFER(.data = input, .size = 16)));
+    assert_ok(isonn_run(execution));
+    assert_output(execution, 0, int32_t, 4, 3, 2, 1);
+    assert_ok(isonn_run(execution));
+    assert_output(execution, 0, int32_t, 1, 2, 3, 4);
+    isonn_execution_release(execution);
+}
+
+static void an_output_can_feed_its_input_through_a_descriptor(void **state) {
+    (void)state;
+    isonn_execution *execution = open_reversal();
+    const int file = memfd_create("tensors", 0);
+    for (off_t offset = 4; offset <= 12; offset += 4) {
+        int32_t values[] = {1, 2, 3, 4};
+        assert_int_equal(ftruncate(file, 32), 0);
+        assert_int_equal(pwrite(file, values, sizeof values, 8), sizeof values);
+        assert_ok(isonn_bind_input(execution, 0, BUFFER(.descriptor = file, .offset = 8)));
+        assert_ok(isonn_bind_output(execution, 0,
+                                    BUFFER(.descriptor = file, .offset = (uint64_t)offset)));
+        assert_ok(isonn_run(execution));
+        assert_int_equal(pread(file, values, sizeof values, offset), sizeof values);
+        assert_memory_equal(values, ((int32_t[]){4, 3, 2, 1}), sizeof values);
+    }
+    close(file);
+    isonn_execution_release(execution);
+}
+
+static void an_output_is_never_said_to_lie_where_runs_do_not_write(void **state) {
+    (void)state;
+    isonn_execution *execution = open_reversal();
+    int32_t bound[4];
+    const void *output;
+    write_values(execution, 0, int32_t, 1, 2, 3, 4);
+    assert_ok(isonn_run(execution));
+    assert_ok(isonn_bind_output(execution, 0, BUFFER(.data = bound, .size = sizeof bound)));
+    assert_fails(isonn_output_data(execution, 0, &output), ISONN_ERROR_STATE, "no memory");
+    assert_ok(isonn_run(execution));
+    assert_ok(isonn_output_data(execution, 0, &output));
+    assert_ptr_equal(output, bound);
+    isonn_execution_release(execution);
+}
+
 static void descriptors_are_mapped(void **state) {
     (void)state;
     isonn_execution *execution =
@@ -182,6 +238,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(buffers_are_used_in_place_and_swapped),
         cmocka_unit_test(an_output_can_feed_its_own_input),
+        cmocka_unit_test(an_output_can_be_bound_to_an_inputs_own_memory),
+        cmocka_unit_test(an_output_can_feed_its_input_through_a_descriptor),
+        cmocka_unit_test(an_output_is_never_said_to_lie_where_runs_do_not_write),
         cmocka_unit_test(descriptors_are_mapped),
         cmocka_unit_test(floats_round_away_and_saturate),
         cmocka_unit_test(pictures_convert_between_any_two_forms),
