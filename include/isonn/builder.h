@@ -50,8 +50,8 @@ typedef struct isonn_tensor_spec {
     int borrow;
 } isonn_tensor_spec;
 
-/* {"stride", 2, {2, 1}}, or {"padding", 0, {0}, "same"}. One whole number serves for all of an
- * attribute's axes. */
+/* {"stride", 2, {2, 1}}, or {"padding", 0, {0}, "same"}. One whole number serves for all of a
+ * window's axes. Otherwise, the values left out keep their defaults. */
 typedef struct isonn_attribute {
     const char *name;
     size_t count;

@@ -64,7 +64,7 @@ static bool trace_arithmetic(const isn_node *node, size_t index, int *budget, in
     case ISN_OP_MUL: *value = a * b; break;
     default: *value = b ? a / b : 0; break;
     }
-    return isinf(clamp.min) && isinf(clamp.max) && (b != 0 || node->op != ISN_OP_DIV);
+    return isn_clamp_is_none(clamp) && (b != 0 || node->op != ISN_OP_DIV);
 }
 
 static bool trace_producer(const isn_node *node, size_t index, int *budget, int64_t *value) {

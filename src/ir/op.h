@@ -176,6 +176,7 @@ typedef enum isn_op_flag {
 typedef enum isn_attr_kind {
     ISN_ATTR_INT,   /* int32_t, which enumerations and booleans use too */
     ISN_ATTR_FLOAT, /* float */
+    ISN_ATTR_LIST,  /* int32_t, of which the field before says how many are in use */
 } isn_attr_kind;
 
 /* One field of an attribute struct, as the public builder sets it and the printer shows it. */
@@ -191,8 +192,14 @@ typedef struct isn_attr_field {
     { name, kind, offsetof(type, member), sizeof(((type *)0)->member) / sizeof(int32_t), choices }
 #define ISN_INT_FIELD(type, member) ISN_ATTR_FIELD(#member, ISN_ATTR_INT, type, member, NULL)
 #define ISN_FLOAT_FIELD(type, member) ISN_ATTR_FIELD(#member, ISN_ATTR_FLOAT, type, member, NULL)
+#define ISN_LIST_FIELD(type, member) ISN_ATTR_FIELD(#member, ISN_ATTR_LIST, type, member, NULL)
 #define ISN_ENUM_FIELD(type, member, choices)                                                      \
     ISN_ATTR_FIELD(#member, ISN_ATTR_INT, type, member, choices)
+
+/* How many of the field's `values` are in use. */
+static inline size_t isn_attr_length(const isn_attr_field *field, const void *values) {
+    return field->kind == ISN_ATTR_LIST ? (size_t)((const int32_t *)values)[-1] : field->count;
+}
 
 /* An attribute struct holds only int32_t and float fields, so bytes copy and compare it. */
 typedef struct isn_attr_layout {

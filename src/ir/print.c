@@ -64,7 +64,7 @@ static void print_operand(const printer *out, const isn_tensor *tensor) {
 
 static void print_attribute(const printer *out, const isn_attr_field *field, const void *values) {
     print(out, " %s", field->name);
-    for (size_t i = 0; i < field->count; i++) {
+    for (size_t i = 0; i < isn_attr_length(field, values); i++) {
         print(out, "%s", i ? "," : "=");
         if (field->kind == ISN_ATTR_FLOAT)
             print(out, "%g", ((const float *)values)[i]);
@@ -75,7 +75,7 @@ static void print_attribute(const printer *out, const isn_attr_field *field, con
     }
 }
 
-void isn_print_node(const isn_node *node, isn_writer *write, void *context) {
+static void print_node(const isn_node *node, isn_writer *write, void *context) {
     const printer out = {write, context};
     for (size_t i = 0; i < node->output_count; i++) {
         print(&out, "%%%zu ", node->outputs[i]->id);
@@ -93,7 +93,7 @@ void isn_print_node(const isn_node *node, isn_writer *write, void *context) {
          field++) {
         const char *values = (const char *)node->attrs + field->offset;
         if (memcmp(values, (const char *)layout->defaults + field->offset,
-                   field->count * sizeof(int32_t)) != 0)
+                   isn_attr_length(field, values) * sizeof(int32_t)) != 0)
             print_attribute(&out, field, values);
     }
     print(&out, "\n");
@@ -108,7 +108,7 @@ void isn_print_graph(const isn_graph *graph, isn_writer *write, void *context) {
         print(&out, "\n");
     }
     ISN_FOR_EACH_NODE(node, graph)
-        isn_print_node(node, write, context);
+        print_node(node, write, context);
     for (size_t i = 0; i < graph->output_count; i++) {
         print(&out, "output ");
         print_operand(&out, graph->outputs[i]);

@@ -16,7 +16,6 @@ typedef void isn_writer(void *context, const char *text);
 /* A writer whose context is a FILE. */
 void isn_write_to_file(void *file, const char *text);
 
-void isn_print_node(const isn_node *node, isn_writer *write, void *context);
 void isn_print_graph(const isn_graph *graph, isn_writer *write, void *context);
 void isn_print_module(const isn_module *module, isn_writer *write, void *context);
 

@@ -35,6 +35,10 @@ void isn_shape_strides(const isn_shape *shape, size_t strides[ISONN_MAX_RANK]);
 
 /* numpy's rule. Both ranks are known. `result` may be one of the arguments. */
 isonn_status isn_shape_broadcast(const isn_shape *a, const isn_shape *b, isn_shape *result);
+/* Counts a negative axis, which the verifier has checked, from the end. */
+static inline int isn_shape_axis(const isn_shape *shape, int axis) {
+    return axis < 0 ? axis + shape->rank : axis;
+}
 /* Counts a negative axis from the end, and refuses one outside [-rank, rank). */
 isonn_status isn_resolve_axis(int64_t axis, int rank, int *resolved);
 

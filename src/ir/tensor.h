@@ -62,7 +62,7 @@ static inline size_t isn_tensor_bytes(const isn_tensor *tensor) {
 
 /* A negative axis counts from the end. */
 static inline int64_t isn_tensor_dim(const isn_tensor *tensor, int axis) {
-    return tensor->shape.dim[axis < 0 ? axis + tensor->shape.rank : axis];
+    return tensor->shape.dim[isn_shape_axis(&tensor->shape, axis)];
 }
 
 static inline bool isn_tensor_is_aligned(const isn_tensor *tensor) {

@@ -158,7 +158,7 @@ static bool absorb_constant(isn_node *node, size_t side) {
     const int axis = ((const isn_norm_attrs *)norm->attrs)->axis;
     const bool is_bias = node->op == ISN_OP_ADD;
     if (!(is_bias || (node->op == ISN_OP_MUL && !scale)) ||
-        !spans_axes(constant, x, axis < 0 ? axis + x->shape.rank : axis))
+        !spans_axes(constant, x, isn_shape_axis(&x->shape, axis)))
         return false;
     node->graph->origin = norm->origin;
     isn_try_replace(node, norm->op, norm->attrs,

@@ -98,7 +98,7 @@ static void fuse_operator(isn_node *quantize, const isn_node *node, isn_clamp cl
     graph->origin = node->origin;
     const isn_node *fused =
         isn_try_replace(quantize, node->op, node->attrs, inputs, node->input_count);
-    if (fused && isn_node_clamp(fused) && (clamp.min != -INFINITY || clamp.max != INFINITY))
+    if (fused && isn_node_clamp(fused) && !isn_clamp_is_none(clamp))
         *isn_node_clamp(fused) = clamp;
 }
 

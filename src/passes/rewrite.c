@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 
-#include <string.h>
-
 /* Longer dead chains are left for folding to drop. */
 #define DROP_DEPTH 24
 
@@ -46,19 +44,6 @@ bool isn_scalar_value(const isn_tensor *tensor, double *value) {
         return false;
     *value = isn_load_real(tensor->type, tensor->data, 0);
     return true;
-}
-
-isn_clamp *isn_node_clamp(const isn_node *node) {
-    const isn_attr_field *field = node->def->attrs ? node->def->attrs->fields : NULL;
-    for (; field && field->name; field++)
-        if (strcmp(field->name, "clamp") == 0)
-            return (isn_clamp *)((char *)node->attrs + field->offset);
-    return NULL;
-}
-
-bool isn_node_clamps(const isn_node *node) {
-    const isn_clamp *clamp = isn_node_clamp(node);
-    return clamp && (clamp->min != -INFINITY || clamp->max != INFINITY);
 }
 
 bool isn_node_keeps_encoding(const isn_node *node) {

@@ -44,11 +44,6 @@ isn_node *isn_private_producer(const isn_tensor *tensor, isn_op op);
 /* Whether the tensor is a known float with one element. */
 bool isn_scalar_value(const isn_tensor *tensor, double *value);
 
-/* The clamp among the node's attributes, or NULL. */
-isn_clamp *isn_node_clamp(const isn_node *node);
-/* Whether the node has a clamp with a limit. */
-bool isn_node_clamps(const isn_node *node);
-
 /* Whether the node's input 0 and output 0 have one encoding, with at most one scale. */
 bool isn_node_keeps_encoding(const isn_node *node);
 

@@ -39,7 +39,7 @@ static isn_tensor *gather_like(const isn_node *node, const isn_tensor *table, is
         isn_emit_cast(graph, isn_emit_constant(graph, type, shape, values), ISONN_FLOAT32);
     const int axis = ((const isn_gather_attrs *)node->attrs)->axis;
     isn_tensor *indices = node->inputs[1];
-    if (table->quant.axis != (axis < 0 ? axis + shape.rank : axis)) {
+    if (table->quant.axis != isn_shape_axis(&shape, axis)) {
         const isn_shape single = {indices->shape.rank, {1, 1, 1, 1, 1, 1, 1, 1}};
         indices = isn_emit_constant(graph, ISONN_INT64, single, &(int64_t){0});
     }

@@ -1,7 +1,5 @@
 #include "runtime/attributes.h"
 
-#include "ir/ops/move.h"
-#include "ir/ops/resize.h"
 #include "runtime/api.h"
 
 #include <math.h>
@@ -38,7 +36,7 @@ static isonn_status set_choice(const isn_attr_field *field, const char *choice, 
 
 static isonn_status set_integers(const isn_attr_field *field, const isonn_attribute *attribute,
                                  int32_t *values) {
-    const bool repeats = attribute->count == 1;
+    const bool repeats = attribute->count == 1 && field->kind != ISN_ATTR_LIST;
     for (size_t i = 0; i < (repeats ? field->count : attribute->count); i++) {
         const double value = attribute->values[repeats ? 0 : i];
         ISN_REQUIRE_ARGUMENT(value == floor(value) && value >= INT32_MIN && value <= INT32_MAX,
@@ -46,15 +44,6 @@ static isonn_status set_integers(const isn_attr_field *field, const isonn_attrib
         values[i] = (int32_t)value;
     }
     return ISONN_OK;
-}
-
-/* Two lists have their lengths in fields of their own. */
-static void note_list_length(const isn_op_def *def, void *attrs, const isn_attr_field *field,
-                             int32_t length) {
-    if (def->op == ISN_OP_TRANSPOSE && field->offset == offsetof(isn_transpose_attrs, permutation))
-        ((isn_transpose_attrs *)attrs)->rank = length;
-    if (def->op == ISN_OP_RESIZE && field->offset == offsetof(isn_resize_attrs, axes))
-        ((isn_resize_attrs *)attrs)->axis_count = length;
 }
 
 isonn_status isn_set_attribute(const isn_op_def *def, void *attrs,
@@ -71,8 +60,9 @@ isonn_status isn_set_attribute(const isn_op_def *def, void *attrs,
                              attribute->count <= ISONN_MAX_RANK,
                          "%s is given %zu values, and takes 1 to %zu", field->name,
                          attribute->count, field->count);
-    note_list_length(def, attrs, field, (int32_t)attribute->count);
-    if (field->kind == ISN_ATTR_INT)
+    if (field->kind == ISN_ATTR_LIST)
+        ((int32_t *)values)[-1] = (int32_t)attribute->count;
+    if (field->kind != ISN_ATTR_FLOAT)
         return set_integers(field, attribute, values);
     for (size_t i = 0; i < attribute->count; i++)
         isn_store_real(ISONN_FLOAT32, values, i, attribute->values[i]);

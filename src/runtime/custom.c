@@ -4,6 +4,7 @@
 #include "ir/ops/control.h"
 #include "runtime/api.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static size_t index_of(const isn_node *node) {
@@ -94,11 +95,12 @@ static isonn_status read_ops(const isonn_custom_op *const *ops, size_t count,
 }
 
 static void add_to_missing(const isn_node *node, size_t missing_count) {
-    const char *name = custom_of(node)->name;
+    char quoted[200 + sizeof "\"\""];
+    (void)snprintf(quoted, sizeof quoted, "\"%.200s\"", custom_of(node)->name);
     if (missing_count == 0)
-        isn_error_set("no implementation is given for the custom operator \"%.200s\"", name);
-    else if (!strstr(isn_error_message(), name))
-        isn_error_set("%s, nor for \"%.200s\"", isn_error_message(), name);
+        isn_error_set("no implementation is given for the custom operator %s", quoted);
+    else if (!strstr(isn_error_message(), quoted))
+        isn_error_set("%s, nor for %s", isn_error_message(), quoted);
 }
 
 isonn_status isn_resolve_customs(isn_module *module, const isonn_custom_op *const *ops,

@@ -144,8 +144,10 @@ static isonn_status decode_ssd(const isonn_ssd_outputs *ssd, float min_score,
 static isonn_status open_yolo_table(const isonn_yolo_output *yolo, table *values) {
     ISN_REQUIRE_ARGUMENT((unsigned)yolo->version <= ISONN_YOLO_V10, "%d is no YOLO version",
                          yolo->version);
-    ISN_REQUIRE_ARGUMENT(yolo->input_width >= 0 && yolo->input_height >= 0,
-                         "the input's size is negative");
+    ISN_REQUIRE_ARGUMENT(ISN_MIN(yolo->input_width, yolo->input_height) > 0 ||
+                             (!yolo->input_width && !yolo->input_height),
+                         "the input's size is %d x %d: give both sides, or neither",
+                         yolo->input_width, yolo->input_height);
     ISN_TRY(open_table(&yolo->tensor, "the output", 0, 0, values));
     const isn_shape *shape = &values->tensor.shape;
     ISN_REQUIRE_ARGUMENT(shape->rank >= 2 && isn_shape_product(shape, 0, shape->rank - 2) == 1,

@@ -72,11 +72,11 @@ static void print_count(size_t min, size_t max) {
 }
 
 static void print_ir(void) {
-    printf(
-        "\n## isonn's own operators\n\n"
-        "Every format is imported to these, and the graph builder takes them. The headers under\n"
-        "`src/ir/ops` state their arithmetic.\n\n"
-        "| operator | inputs | outputs | attributes |\n| --- | --- | --- | --- |\n");
+    printf("\n## isonn's own operators\n\n"
+           "Every format is imported to these. The headers under `src/ir/ops` state their\n"
+           "arithmetic. [The builder](builder.md) takes them by name, except the last three: it\n"
+           "has variables and `is_custom` for those.\n\n"
+           "| operator | inputs | outputs | attributes |\n| --- | --- | --- | --- |\n");
     for (int op = 0; op < ISN_OP_COUNT; op++) {
         const isn_op_def *def = isn_op_definition((isn_op)op);
         if (!def)

@@ -29,6 +29,25 @@ static void a_per_channel_convolution_is_built(void **state) {
     isonn_execution_release(execution);
 }
 
+static void raw_sums_are_clamped(void **state) {
+    (void)state;
+    test_builder b = begin_model(NULL);
+    const isonn_tensor x = TENSOR(&b, INPUT, .type = ISONN_INT8, WITH_SHAPE(1, 3, 1));
+    const isonn_tensor filter =
+        TENSOR(&b, CONSTANT, .type = ISONN_INT8, WITH_SHAPE(1, 1, 1), WITH_DATA(int8_t, 100));
+    const isonn_tensor weights = APPLY(&b, "SQUEEZE", filter, INTEGERS(&b, 0));
+    for (int i = 0; i < 2; i++)
+        OP(&b, i ? "FULLY_CONNECTED" : "CONV", WITH_INPUTS(x, i ? weights : filter),
+           WITH_OUTPUTS(TENSOR(&b, OUTPUT, .type = ISONN_INT32)),
+           WITH_ATTRIBUTES({"clamp", 2, {0, 250}}));
+    isonn_execution *execution = execute_model(&b);
+    write_values(execution, 0, int8_t, -1, 2, 3);
+    assert_ok(isonn_run(execution));
+    assert_output(execution, 0, int32_t, 0, 200, 250);
+    assert_output(execution, 1, int32_t, 0, 200, 250);
+    isonn_execution_release(execution);
+}
+
 static void each_rounding_takes_ties_its_own_way(void **state) {
     (void)state;
     test_builder b = begin_model(NULL);
@@ -108,6 +127,8 @@ static void a_refusal_leaves_the_builder_as_it_was(void **state) {
     isonn_model *model;
     assert_fails(isonn_builder_finish(b.builder, &model), ISONN_ERROR_MODEL,
                  "nothing writes output 0");
+    OP(&b, "TRANSPOSE", WITH_INPUTS(x), WITH_OUTPUTS(y), WITH_ATTRIBUTES({"rank", 1, {1}}));
+    assert_refused(&b, ISONN_ERROR_ARGUMENT, "it has permutation");
     APPLY_TO(&b, y, "NEG", x);
     isonn_execution *execution = execute_model(&b);
     assert_int_equal(isonn_input_count(execution), 1);
@@ -168,14 +189,30 @@ static void custom_operators_take_declared_or_measured_shapes(void **state) {
     isonn_execution_release(execution);
 }
 
+static void each_missing_custom_operator_is_named_once(void **state) {
+    (void)state;
+    static const char *const names[] = {"FlexAddN", "FlexAdd", "FlexAddN", "custom"};
+    test_builder b = begin_model(NULL);
+    for (size_t i = 0; i < ISN_COUNT_OF(names); i++)
+        OP(&b, names[i], .is_custom = 1, WITH_OUTPUTS(TENSOR(&b, OUTPUT, .type = ISONN_INT32)));
+    isonn_model *model;
+    isonn_program *program;
+    assert_ok(end_model(&b, &model));
+    assert_fails(isonn_program_create(model, NULL, &program), ISONN_ERROR_UNSUPPORTED,
+                 "\"FlexAddN\", nor for \"FlexAdd\", nor for \"custom\"");
+    isonn_model_release(model);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_per_channel_convolution_is_built),
+        cmocka_unit_test(raw_sums_are_clamped),
         cmocka_unit_test(each_rounding_takes_ties_its_own_way),
         cmocka_unit_test(a_borrowed_table_is_looked_up),
         cmocka_unit_test(a_list_attribute_sets_its_length),
         cmocka_unit_test(a_refusal_leaves_the_builder_as_it_was),
         cmocka_unit_test(custom_operators_take_declared_or_measured_shapes),
+        cmocka_unit_test(each_missing_custom_operator_is_named_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

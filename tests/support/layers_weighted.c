@@ -138,7 +138,7 @@ static void emit_conv(test_layer *layer, conv_case *conv, isn_op op) {
     isn_transpose_conv_attrs attrs = {.conv = conv->attrs};
     attrs.conv.groups = conv->groups;
     attrs.conv.input_quantization = made.input_quantization;
-    if (made.y->type == ISONN_INT32)
+    if (made.y->type == ISONN_INT32 && layer->seed % 3 != 0)
         attrs.conv.clamp = (isn_clamp)ISN_NO_CLAMP;
     maybe_add(layer, isn_emit(layer->graph, op, &attrs,
                               ISN_TENSORS(made.x, made.weights, made.bias), made.y));
@@ -198,7 +198,7 @@ static void build_fully_connected(test_layer *layer) {
                                                                  : ISN_SHAPE(channels, depth),
                                         attrs.weights_transposed, channels, depth);
     attrs.input_quantization = made.input_quantization;
-    if (made.y->type != ISONN_INT32)
+    if (made.y->type != ISONN_INT32 || layer->seed % 3 == 0)
         layer_clamp(layer, &attrs.clamp.min, &attrs.clamp.max);
     maybe_add(layer, isn_emit(layer->graph, ISN_OP_FULLY_CONNECTED, &attrs,
                               ISN_TENSORS(made.x, made.weights, made.bias), made.y));

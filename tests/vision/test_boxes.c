@@ -96,6 +96,10 @@ static void test_a_short_array_gets_the_best(void **state) {
     const isonn_yolo_output yolo = {sizeof yolo, VIEW(rows, COUNT, 6), ISONN_YOLO_V10};
     isonn_box boxes[KEPT];
     size_t count = 0;
+    isonn_yolo_output lopsided = yolo;
+    lopsided.input_width = 640;
+    assert_fails(isonn_decode_yolo(&lopsided, 0, boxes, KEPT, &count), ISONN_ERROR_ARGUMENT,
+                 "640 x 0: give both sides");
     assert_ok(isonn_decode_yolo(&yolo, 0, boxes, KEPT, &count));
     assert_int_equal(count, KEPT);
     for (int i = 0; i < KEPT; i++)

@@ -92,16 +92,11 @@ static isonn_status add_binary_step(isn_lowering *lowering, const char *name, is
                             params_size);
 }
 
-static bool has_no_clamp(const isn_node *node) {
-    const isn_clamp clamp = isn_binary_clamp_of(node);
-    return clamp.min == -INFINITY && clamp.max == INFINITY;
-}
-
 static bool supports_words(const isn_node *node) {
     const isn_tensor *y = node->outputs[0];
     if (y->type == ISONN_INT32)
         return (node->op == ISN_OP_ADD || node->op == ISN_OP_SUB || node->op == ISN_OP_MUL) &&
-               has_no_clamp(node) && !isn_tensor_is_quantized(y) &&
+               !isn_node_clamps(node) && !isn_tensor_is_quantized(y) &&
                !isn_tensor_is_quantized(node->inputs[0]) &&
                !isn_tensor_is_quantized(node->inputs[1]);
     return isn_cpu_is_f32(y) && isn_cpu_is_f32(node->inputs[0]) && isn_cpu_is_f32(node->inputs[1]);

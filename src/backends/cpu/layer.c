@@ -21,7 +21,7 @@ bool isn_layer_is_supported(const isn_node *node, size_t channels) {
         (weights->type == ISONN_INT4 && bias && !bias->data))
         return false;
     if (y->type == ISONN_INT32)
-        return !isn_tensor_is_quantized(y);
+        return !isn_tensor_is_quantized(y) && !isn_node_clamps(node);
     for (size_t i = 0; i < channels && node->rounding == ISONN_ROUND_SHIFT; i++)
         if (!isn_cpu_can_rescale(isn_weighted_rescale(node, i)))
             return false;
@@ -33,7 +33,7 @@ void isn_layer_connect_output(isn_lowering *lowering, isn_layer *layer, bool may
     const isn_tensor *addend = NULL;
     const isn_node *user = isn_cpu_fusable_user(lowering);
     if (may_add && user && user->op == ISN_OP_ADD && isn_layer_is_float(layer) &&
-        layer->clamp.min == -INFINITY && layer->clamp.max == INFINITY &&
+        isn_clamp_is_none(layer->clamp) &&
         isn_shape_equal(&user->inputs[0]->shape, &user->inputs[1]->shape)) {
         addend = user->inputs[user->inputs[0] == output];
         output = user->outputs[0];

@@ -8,7 +8,7 @@
 _Static_assert(ISN_SOFTMAX_Q8_SUM_BITS == ISN_SOFTMAX_SUM_BITS, "the kernel sums as the IR says");
 
 static int first_axis(const isn_node *node, int32_t axis) {
-    return axis < 0 ? axis + node->inputs[0]->shape.rank : axis;
+    return isn_shape_axis(&node->inputs[0]->shape, axis);
 }
 
 static size_t elements_from(const isn_node *node, int axis) {

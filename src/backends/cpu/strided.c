@@ -24,7 +24,7 @@ void isn_walk_add_axis(isn_walk *walk, size_t size, ptrdiff_t first, ptrdiff_t s
     walk->axis[walk->rank - 1] = axis;
 }
 
-size_t isn_walk_positions(const isn_walk *walk) {
+static size_t positions_of(const isn_walk *walk) {
     size_t positions = 1;
     for (int i = 0; i < walk->rank; i++)
         positions *= walk->axis[i].size;
@@ -58,7 +58,7 @@ static isonn_status add_transpose(isn_lowering *lowering, isn_slot source, isn_s
     params.walk.axis[params.walk.rank++] = (isn_walk_axis){
         isn_divide_up(down->size, ISN_TRANSPOSE_TILE),
         {down->stride[0] * ISN_TRANSPOSE_TILE, down->stride[1] * ISN_TRANSPOSE_TILE}};
-    const size_t rows = isn_walk_positions(&params.walk);
+    const size_t rows = positions_of(&params.walk);
     const double cycles = (double)(params.width * ISN_MIN(params.height, ISN_TRANSPOSE_TILE));
     return isn_cpu_add_step(lowering,
                             &(isn_step){.name = "transpose",
@@ -83,7 +83,7 @@ isonn_status isn_cpu_copy(isn_lowering *lowering, isn_slot source, isn_slot targ
         params.item_bytes *= last->size;
         params.walk.rank--;
     }
-    const size_t rows = isn_walk_positions(&params.walk);
+    const size_t rows = positions_of(&params.walk);
     const double cycles = (double)params.item_bytes / BYTES_PER_CYCLE;
     return isn_cpu_add_step(
         lowering,
@@ -108,7 +108,7 @@ isonn_status isn_cpu_fill_around(isn_lowering *lowering, isn_slot target, size_t
         last->size = 1;
         params.items.walk.rank = ISN_MAX(walk->rank - 1, 1);
     }
-    params.item_count = isn_walk_positions(&params.items.walk);
+    params.item_count = positions_of(&params.items.walk);
     for (size_t done = 0; done < sizeof params.pattern; done += element_bytes)
         memcpy(params.pattern + done, element, element_bytes);
     return isn_cpu_add_step(lowering,

@@ -11,7 +11,6 @@
 /* Adds an axis inside the others, merging it with the last if the two run on in every array. */
 void isn_walk_add_axis(isn_walk *walk, size_t size, ptrdiff_t first, ptrdiff_t second,
                        ptrdiff_t third);
-size_t isn_walk_positions(const isn_walk *walk);
 
 /* The steps in bytes along each axis of `shape` through a tensor that broadcasts to it. */
 void isn_broadcast_strides(const isn_tensor *tensor, const isn_shape *shape,

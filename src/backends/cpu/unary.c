@@ -2,7 +2,6 @@
 #include "backends/cpu/unary.h"
 
 #include "backends/cpu/requant.h"
-#include "ir/ops/binary.h"
 #include "ir/ops/unary.h"
 
 static const struct float_function {
@@ -65,9 +64,8 @@ static bool starts_a_swish(const isn_lowering *lowering) {
     if (lowering->node->op != ISN_OP_LOGISTIC || !user || user->op != ISN_OP_MUL)
         return false;
     const isn_tensor *x = lowering->node->inputs[0];
-    const isn_clamp clamp = isn_binary_clamp_of(user);
     return (user->inputs[0] == x || user->inputs[1] == x) && isn_cpu_is_f32(user->outputs[0]) &&
-           clamp.min == -INFINITY && clamp.max == INFINITY;
+           !isn_node_clamps(user);
 }
 
 static isonn_status lower_float_function(isn_lowering *lowering) {

@@ -69,7 +69,8 @@ static void describe_attributes(describer *d, const isn_node *node, isonn_plugin
         new_array(d, described->attribute_count, sizeof *attributes);
     for (size_t i = 0; attributes && fields && i < described->attribute_count; i++) {
         const void *values = (const char *)node->attrs + fields[i].offset;
-        attributes[i] = (isonn_plugin_attribute){fields[i].name, fields[i].count};
+        attributes[i] =
+            (isonn_plugin_attribute){fields[i].name, isn_attr_length(&fields[i], values)};
         if (fields[i].kind == ISN_ATTR_FLOAT) {
             attributes[i].reals = values;
         } else {

@@ -31,10 +31,6 @@ static isn_negative_index gather_rule(const isn_node *node) {
                                                                   : ISN_NEGATIVE_FAILS;
 }
 
-static int resolved_axis(const isn_node *node, int axis) {
-    return axis < 0 ? axis + node->inputs[0]->shape.rank : axis;
-}
-
 static isonn_status run_gather(const isn_reference_call *call) {
     const isn_gather_geometry gather = isn_gather_geometry_of(call->node);
     for (size_t row = 0; row < gather.batches * gather.outer; row++) {
@@ -145,7 +141,8 @@ static isonn_status run_gather_nd(const isn_reference_call *call) {
 
 static isonn_status run_gather_elements(const isn_reference_call *call) {
     const isn_gather_attrs *attrs = call->node->attrs;
-    return transfer_elements(call, resolved_axis(call->node, attrs->axis), gather_rule(call->node));
+    return transfer_elements(call, isn_shape_axis(&call->node->inputs[0]->shape, attrs->axis),
+                             gather_rule(call->node));
 }
 
 static isonn_status run_scatter(const isn_reference_call *call) {
@@ -154,14 +151,15 @@ static isonn_status run_scatter(const isn_reference_call *call) {
     isn_copy_elements(x->type, call->outputs[0], 0, call->inputs[0], 0, isn_tensor_elements(x));
     if (call->node->op == ISN_OP_SCATTER_ND)
         return transfer_slices(call, 0, attrs->negative);
-    return transfer_elements(call, resolved_axis(call->node, attrs->axis), attrs->negative);
+    return transfer_elements(call, isn_shape_axis(&call->node->inputs[0]->shape, attrs->axis),
+                             attrs->negative);
 }
 
 static isonn_status run_reverse_sequence(const isn_reference_call *call) {
     const isn_reverse_sequence_attrs *attrs = call->node->attrs;
     const isn_tensor *x = call->node->inputs[0];
-    const int batch_axis = resolved_axis(call->node, attrs->batch_axis);
-    const int sequence_axis = resolved_axis(call->node, attrs->sequence_axis);
+    const int batch_axis = isn_shape_axis(&call->node->inputs[0]->shape, attrs->batch_axis);
+    const int sequence_axis = isn_shape_axis(&call->node->inputs[0]->shape, attrs->sequence_axis);
     const int64_t steps = x->shape.dim[sequence_axis];
     const int64_t stride = isn_shape_product(&x->shape, sequence_axis + 1, x->shape.rank);
     int64_t position[ISONN_MAX_RANK] = {0};
@@ -196,7 +194,7 @@ static isonn_status run_nonzero(const isn_reference_call *call) {
 #define UNIQUE_TABLES 5
 
 static int unique_axis(const isn_node *node) {
-    return resolved_axis(node, ((const isn_unique_attrs *)node->attrs)->axis);
+    return isn_shape_axis(&node->inputs[0]->shape, ((const isn_unique_attrs *)node->attrs)->axis);
 }
 
 static size_t unique_scratch_bytes(const isn_node *node) {

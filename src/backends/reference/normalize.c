@@ -17,7 +17,7 @@ enum {
 void isn_reference_each_line(const isn_reference_call *call, int axis,
                              void (*visit)(const isn_reference_call *call, isn_line line)) {
     const isn_tensor *x = call->node->inputs[X];
-    axis += axis < 0 ? x->shape.rank : 0;
+    axis = isn_shape_axis(&x->shape, axis);
     const size_t count = (size_t)x->shape.dim[axis];
     const size_t inner = (size_t)isn_shape_product(&x->shape, axis + 1, x->shape.rank);
     const size_t elements = isn_tensor_elements(x);
@@ -110,7 +110,7 @@ static statistics normalize(const isn_reference_call *call, population group, fl
 static isonn_status run_layer_norm(const isn_reference_call *call) {
     const isn_norm_attrs *attrs = call->node->attrs;
     const isn_shape *shape = &call->node->inputs[X]->shape;
-    const int axis = attrs->axis + (attrs->axis < 0 ? shape->rank : 0);
+    const int axis = isn_shape_axis(shape, attrs->axis);
     const size_t rows = (size_t)isn_shape_product(shape, 0, axis);
     const size_t length = (size_t)isn_shape_product(shape, axis, shape->rank);
     for (size_t row = 0; row < rows; row++) {

@@ -63,9 +63,8 @@ isonn_status isn_tflite_buffer(isn_tflite_model *model, int32_t index, isn_flat_
 /* A new tensor as the file describes it, without data. Its free dimensions are unknown. */
 isonn_status isn_tflite_declare(isn_tflite_scope *scope, int64_t index, isn_tensor **tensor);
 bool isn_tflite_is_handle(const isn_tflite_scope *scope, int64_t index);
-/* Finds a tensor's value, loading a constant or a variable tensor at its first use. */
-isonn_status isn_tflite_lookup(isn_tflite_scope *scope, int64_t index, isn_tflite_value **value);
-/* The same, giving the tensor to compute with: a variable tensor is read, and a handle is NULL. */
+/* Finds a tensor's value, loading a constant or a variable tensor at its first use, and gives the
+ * tensor to compute with: a variable tensor is read, and a handle is NULL. */
 isonn_status isn_tflite_read(isn_tflite_scope *scope, int64_t index, isn_tflite_value **value,
                              isn_tensor **tensor);
 isonn_status isn_tflite_define_variable(isn_module *module, isn_tflite_variable *variable,

@@ -19,16 +19,12 @@ static isonn_status emit_without_scales(isn_tflite_op *op, const void *attrs, si
     return op->graph->status;
 }
 
-isonn_status isn_tflite_emit_stored(isn_tflite_op *op, const void *attrs) {
-    return emit_without_scales(op, attrs, 0);
-}
-
 isonn_status isn_tflite_emit_numbers(isn_tflite_op *op, const void *attrs) {
     return emit_without_scales(op, attrs, 32);
 }
 
 isonn_status isn_tflite_import_stored(isn_tflite_op *op) {
-    return isn_tflite_emit_stored(op, NULL);
+    return emit_without_scales(op, NULL, 0);
 }
 
 isonn_status isn_tflite_import_numbers(isn_tflite_op *op) {

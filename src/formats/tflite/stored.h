@@ -5,9 +5,7 @@
 
 #include "formats/tflite/operator.h"
 
-/* isn_tflite_emit(), on the stored values of every tensor. */
-isonn_status isn_tflite_emit_stored(isn_tflite_op *op, const void *attrs);
-/* The same for tensors of 32 bits or more, while narrower ones keep their scales. */
+/* isn_tflite_emit(), ignoring the scales of tensors of 32 bits or more. */
 isonn_status isn_tflite_emit_numbers(isn_tflite_op *op, const void *attrs);
 
 /* Each with default attributes, to stand in a row. */

@@ -153,7 +153,7 @@ static isonn_status load_constant(isn_tflite_scope *scope, isn_flat_table table,
     return scope->graph->status;
 }
 
-isonn_status isn_tflite_lookup(isn_tflite_scope *scope, int64_t index, isn_tflite_value **value) {
+static isonn_status look_up(isn_tflite_scope *scope, int64_t index, isn_tflite_value **value) {
     ISN_TRY(check_index(scope, index));
     *value = &scope->values[index];
     if ((*value)->tensor || (*value)->variable)
@@ -170,7 +170,7 @@ isonn_status isn_tflite_lookup(isn_tflite_scope *scope, int64_t index, isn_tflit
 
 isonn_status isn_tflite_read(isn_tflite_scope *scope, int64_t index, isn_tflite_value **value,
                              isn_tensor **tensor) {
-    ISN_TRY(isn_tflite_lookup(scope, index, value));
+    ISN_TRY(look_up(scope, index, value));
     *tensor = (*value)->tensor;
     if (!(*value)->is_state)
         return ISONN_OK;

@@ -112,8 +112,7 @@ static isonn_status infer_from(isn_node *node, unsigned kinds) {
 static isonn_status infer_arithmetic(isn_node *node) {
     const isn_clamp clamp = isn_binary_clamp_of(node);
     ISN_TRY(isn_clamp_check(clamp));
-    const bool may_be_complex =
-        node->op != ISN_OP_DIV && clamp.min == -INFINITY && clamp.max == INFINITY;
+    const bool may_be_complex = node->op != ISN_OP_DIV && isn_clamp_is_none(clamp);
     return infer_from(node, may_be_complex ? ISN_NUMBERS | ISN_COMPLEX : ISN_NUMBERS);
 }
 

@@ -22,6 +22,15 @@ typedef struct isn_int_range {
 
 isonn_status isn_clamp_check(isn_clamp clamp);
 
+static inline bool isn_clamp_is_none(isn_clamp clamp) {
+    return clamp.min == -INFINITY && clamp.max == INFINITY;
+}
+
+/* The clamp among the node's attributes, or NULL. */
+isn_clamp *isn_node_clamp(const isn_node *node);
+/* Whether the node has a clamp with a limit. */
+bool isn_node_clamps(const isn_node *node);
+
 /* The stored values that an integer output may take: the clamp, quantized with ties away from zero
  * (ISONN_ROUND_NEAREST_EVEN: to even), within the type's range. */
 isn_int_range isn_clamp_quantized(isn_clamp clamp, const isn_tensor *output,

@@ -36,7 +36,7 @@ static isonn_status merge_batch(const isn_node *node, int batch_axes, isn_shape 
 
 static int gather_batch_axes(const isn_node *node) {
     const int count = ((const isn_gather_attrs *)node->attrs)->batch_axes;
-    return count < 0 ? count + node->inputs[1]->shape.rank : count;
+    return isn_shape_axis(&node->inputs[1]->shape, count);
 }
 
 static isonn_status infer_gather(isn_node *node) {
@@ -60,7 +60,7 @@ static isonn_status infer_gather(isn_node *node) {
 isn_gather_geometry isn_gather_geometry_of(const isn_node *node) {
     const isn_gather_attrs *attrs = node->attrs;
     const isn_shape *x = &node->inputs[0]->shape, *indices = &node->inputs[1]->shape;
-    const int axis = attrs->axis < 0 ? attrs->axis + x->rank : attrs->axis;
+    const int axis = isn_shape_axis(x, attrs->axis);
     const int batch_axes = gather_batch_axes(node);
     return (isn_gather_geometry){.batches = (size_t)isn_shape_product(x, 0, batch_axes),
                                  .outer = (size_t)isn_shape_product(x, batch_axes, axis),
@@ -197,7 +197,7 @@ static int compare_slices(const void *context, uint32_t a, uint32_t b) {
 size_t isn_unique_sort(const isn_node *node, const void *data, uint32_t *order, uint32_t *group) {
     const isn_shape *shape = &node->inputs[0]->shape;
     const int given_axis = ((const isn_unique_attrs *)node->attrs)->axis;
-    const int axis = given_axis < 0 ? given_axis + shape->rank : given_axis;
+    const int axis = isn_shape_axis(shape, given_axis);
     const slices x = {node->inputs[0]->type, data, (size_t)isn_shape_product(shape, 0, axis),
                       (size_t)shape->dim[axis],
                       (size_t)isn_shape_product(shape, axis + 1, shape->rank)};

@@ -61,8 +61,7 @@ static isonn_status infer_transpose(isn_node *node) {
 }
 
 int isn_join_axis_of(const isn_node *node) {
-    const int axis = ((const isn_join_attrs *)node->attrs)->axis;
-    return axis < 0 ? axis + node->inputs[0]->shape.rank : axis;
+    return isn_shape_axis(&node->inputs[0]->shape, ((const isn_join_attrs *)node->attrs)->axis);
 }
 
 bool isn_concat_rescales(const isn_node *node, size_t input) {
@@ -396,9 +395,7 @@ static isonn_status infer_broadcast(isn_node *node) {
 
 static const isn_attr_layout transpose_attrs = {
     sizeof(isn_transpose_attrs), &(const isn_transpose_attrs){0},
-    (const isn_attr_field[]){ISN_INT_FIELD(isn_transpose_attrs, rank),
-                             ISN_INT_FIELD(isn_transpose_attrs, permutation),
-                             {0}}};
+    (const isn_attr_field[]){ISN_LIST_FIELD(isn_transpose_attrs, permutation), {0}}};
 
 static const isn_attr_layout join_attrs = {
     sizeof(isn_join_attrs), &(const isn_join_attrs){0},

@@ -26,8 +26,7 @@ static int listed_count(const isn_node *node) {
 
 static int listed_axis(const isn_node *node, int place) {
     const isn_resize_attrs *attrs = node->attrs;
-    const int axis = attrs->axis_count ? attrs->axes[place] : place;
-    return axis < 0 ? axis + node->inputs[0]->shape.rank : axis;
+    return attrs->axis_count ? isn_shape_axis(&node->inputs[0]->shape, attrs->axes[place]) : place;
 }
 
 static double value_at(const isn_tensor *tensor, int place) {
@@ -280,8 +279,7 @@ static const isn_attr_field fields[] = {
     ISN_ENUM_FIELD(isn_resize_attrs, coordinates, coordinate_names),
     ISN_ENUM_FIELD(isn_resize_attrs, nearest, nearest_names),
     ISN_ENUM_FIELD(isn_resize_attrs, aspect, aspect_names),
-    ISN_INT_FIELD(isn_resize_attrs, axis_count),
-    ISN_INT_FIELD(isn_resize_attrs, axes),
+    ISN_LIST_FIELD(isn_resize_attrs, axes),
     ISN_INT_FIELD(isn_resize_attrs, antialias),
     ISN_INT_FIELD(isn_resize_attrs, exclude_outside),
     ISN_FLOAT_FIELD(isn_resize_attrs, cubic_a),

@@ -50,7 +50,7 @@ static isonn_status infer_dft(isn_node *node) {
 isn_dft_geometry isn_dft_geometry_of(const isn_node *node) {
     const isn_shape *x = &node->inputs[0]->shape, *y = &node->outputs[0]->shape;
     const int given_axis = ((const isn_dft_attrs *)node->attrs)->axis, last = x->rank - 1;
-    const int axis = given_axis < 0 ? given_axis + x->rank : given_axis;
+    const int axis = isn_shape_axis(x, given_axis);
     int64_t length = 0;
     find_length(node, axis, &length);
     return (isn_dft_geometry){.outer = (size_t)isn_shape_product(x, 0, axis),

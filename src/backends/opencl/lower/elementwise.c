@@ -84,7 +84,7 @@ static bool accepts_binary(const isn_cl_backend *backend, const isn_node *node) 
     const isn_clamp clamp = isn_binary_clamp_of(node);
     return isn_cl_is_real(isn_cl_format(backend, a->type)) ||
            (a->type == ISONN_INT32 && node->op != ISN_OP_DIV && node->op != ISN_OP_POW &&
-            clamp.min == -INFINITY && clamp.max == INFINITY);
+            isn_clamp_is_none(clamp));
 }
 
 /* The node that alone reads y, if it is of that family and keeps y's type and size. */

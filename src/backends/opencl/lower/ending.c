@@ -49,16 +49,12 @@ static const isn_node *gated_product(const fusion *f, const isn_node **gate) {
                : NULL;
 }
 
-static bool is_unclamped(isn_clamp clamp) {
-    return clamp.min == -INFINITY && clamp.max == INFINITY;
-}
-
 /* Returns whether more may follow. */
 static bool fuse_real(fusion *f) {
     isn_cl_finish *params = &f->ending.params;
     const isn_node *gate = NULL;
     const isn_node *node = gated_product(f, &gate);
-    if (node && gate->op == ISN_OP_LOGISTIC && is_unclamped(isn_binary_clamp_of(node))) {
+    if (node && gate->op == ISN_OP_LOGISTIC && !isn_node_clamps(node)) {
         absorb(f, gate);
         absorb(f, node);
         f->ending.activation = ISN_CL_SWISH;

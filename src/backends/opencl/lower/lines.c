@@ -35,8 +35,8 @@ isn_cl_lines isn_cl_lines_of(const isn_cl_device *device, size_t outer, size_t l
 
 isn_cl_lines isn_cl_lines_along(const isn_cl_device *device, const isn_shape *shape, int first_axis,
                                 int last_axis) {
-    const int begin = first_axis + (first_axis < 0 ? shape->rank : 0);
-    const int end = last_axis + (last_axis < 0 ? shape->rank : 0) + 1;
+    const int begin = isn_shape_axis(shape, first_axis);
+    const int end = isn_shape_axis(shape, last_axis) + 1;
     return isn_cl_lines_of(device, (size_t)isn_shape_product(shape, 0, begin),
                            (size_t)isn_shape_product(shape, begin, end),
                            (size_t)isn_shape_product(shape, end, shape->rank), 1);
