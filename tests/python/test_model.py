@@ -28,6 +28,14 @@ def test_gives_tensorflows_bits(shapes, options):
     assert_array_equal([model(x) for x in inputs], outputs, strict=True)
 
 
+def test_the_readme_classifies(shapes, monkeypatch, capsys):
+    path, _, outputs = shapes
+    monkeypatch.chdir(path.parents[1])
+    readme = (path.parents[1] / "README.md").read_text()
+    exec(readme.split("```python")[1].split("```")[0], {})
+    assert capsys.readouterr().out == f"{outputs[:, 0].argmax(axis=1)}\n"
+
+
 def test_warns_of_nodes_on_another_back_end(shapes):
     path, inputs, outputs = shapes
     with pytest.warns(RuntimeWarning, match=r"\(SOFTMAX\) runs on cpu"):
