@@ -59,6 +59,31 @@ static void other_rounding_is_written_only_when_allowed(void **state) {
     }
 }
 
+static void moves_are_written_with_their_stored_values(void **state) {
+    (void)state;
+    test_builder b = begin_model(NULL);
+    const isonn_tensor x = TENSOR(&b, INPUT, .type = ISONN_INT8, WITH_SHAPE(2), .scale = 1);
+    const isonn_tensor_spec other = {
+        .role = ISONN_ROLE_OUTPUT, .type = ISONN_INT8, .scale = 4, .zero_point = 9};
+    APPLY_TO(&b, add_tensor(&b, other), "PAD", x, INTEGERS(&b, -1, 1));
+    APPLY_TO(&b, add_tensor(&b, other), "PAD", x, INTEGERS(&b, 4, -3));
+    const isonn_tensor tiled = APPLY_TO(&b, TENSOR(&b, TRANSIENT, .type = ISONN_INT8, .scale = 4),
+                                        "TILE", x, INTEGERS(&b, 2));
+    APPLY_TO(&b, OUTPUT(&b), "DEQUANTIZE", tiled);
+    isonn_model *model = finish(&b);
+    isonn_tflite *tflite;
+    assert_ok(isonn_convert(model, NULL, &tflite));
+    isonn_model_release(model);
+    isonn_execution *execution = execute_file(tflite);
+    write_values(execution, 0, int8_t, 1, 2);
+    assert_ok(isonn_run(execution));
+    assert_output(execution, 0, int8_t, 2, 9);
+    assert_output(execution, 1, int8_t, 9, 9, 9);
+    assert_output(execution, 2, float, 4, 8, 4, 8);
+    isonn_execution_release(execution);
+    isonn_tflite_release(tflite);
+}
+
 static isonn_model *sum_and_difference(void) {
     test_builder b = begin_model(NULL);
     const isonn_tensor x = TENSOR(&b, INPUT, .type = ISONN_FLOAT32, WITH_SHAPE(1, 2));
@@ -115,6 +140,7 @@ static void a_built_graph_is_quantized(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(other_rounding_is_written_only_when_allowed),
+        cmocka_unit_test(moves_are_written_with_their_stored_values),
         cmocka_unit_test(a_built_graph_is_quantized),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -108,7 +108,7 @@ static const isn_tflite_export exports[] = {
     PLAIN(ASSIGN_VARIABLE, ASSIGN_VARIABLE, 1, 1, ANY),
 };
 
-const isn_tflite_export *isn_tflite_find_export(isn_op op) {
+static const isn_tflite_export *find_export(isn_op op) {
     for (size_t i = 0; i < ISN_COUNT_OF(exports); i++)
         if (exports[i].op == op)
             return &exports[i];
@@ -130,7 +130,7 @@ static bool lists_type(isn_tflite_code code, const char *custom_name, isonn_type
 }
 
 bool isn_tflite_computes_in(isn_op op, isonn_type type) {
-    const isn_tflite_export *row = isn_tflite_find_export(op);
+    const isn_tflite_export *row = find_export(op);
     if (!row || row->code == ISN_TFL_CUSTOM)
         return false;
     if (type == ISONN_UINT8)
@@ -139,7 +139,7 @@ bool isn_tflite_computes_in(isn_op op, isonn_type type) {
 }
 
 int isn_tflite_max_rank(isn_op op) {
-    const isn_tflite_export *row = isn_tflite_find_export(op);
+    const isn_tflite_export *row = find_export(op);
     return row ? row->max_rank : ANY;
 }
 
@@ -163,7 +163,7 @@ static isonn_status check_ranks(isn_tensor *const *tensors, size_t count, int ma
 }
 
 isonn_status isn_tflite_call_of(const isn_node *node, isn_tflite_call *call) {
-    const isn_tflite_export *row = isn_tflite_find_export(node->op);
+    const isn_tflite_export *row = find_export(node->op);
     ISN_REQUIRE_SUPPORTED(row, "no builtin is written for %s in this form", node->def->name);
     ISN_REQUIRE_SUPPORTED(isn_node_is_static(node), "its shapes depend on the data");
     const isn_tensor *typed = isn_node_input(node, node->op == ISN_OP_SELECT);

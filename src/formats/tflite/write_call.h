@@ -33,9 +33,6 @@ typedef struct isn_tflite_export {
     isn_tflite_exporter *describe; /* NULL: the row says all */
 } isn_tflite_export;
 
-/* NULL if the operator has no builtin. */
-const isn_tflite_export *isn_tflite_find_export(isn_op op);
-
 isonn_status isn_tflite_call_of(const isn_node *node, isn_tflite_call *call);
 
 void isn_tflite_set_inputs(isn_tflite_call *call, isn_tensor *const *inputs, size_t count);

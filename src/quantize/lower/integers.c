@@ -338,7 +338,28 @@ static isn_tensor *pick_without_int16(isn_node *node) {
     return isn_emit(graph, ISN_OP_CAST, NULL, &y, 1, isn_emit_tensor_like(graph, node->outputs[0]));
 }
 
+/* A move copies stored values whatever its output's scale, but the rules keep their inputs'. */
+static void relabel_moved_values(isn_node *node) {
+    const isn_op op = node->op;
+    if (op < ISN_OP_TRANSPOSE || op > ISN_OP_REVERSE_SEQUENCE || op == ISN_OP_CONCAT ||
+        node->output_count > 1)
+        return;
+    const bool scatters = op == ISN_OP_SCATTER_ND || op == ISN_OP_SCATTER_ELEMENTS;
+    const size_t places[] = {0, scatters || op == ISN_OP_PAD ? 2 : op == ISN_OP_UPDATE_SLICE};
+    const isn_tensor *y = node->outputs[0];
+    for (size_t i = 0; i < ISN_COUNT_OF(places); i++) {
+        isn_tensor *x = isn_node_input(node, places[i]);
+        if (!x || x->quant.count > 1 || y->quant.count > 1 || isn_tensor_same_encoding(x, y))
+            continue;
+        x = isn_emit(node->graph, ISN_OP_IDENTITY, NULL, &x, 1,
+                     isn_emit_tensor_like(node->graph, y));
+        if (node->graph->status == ISONN_OK)
+            isn_node_set_input(node, places[i], x);
+    }
+}
+
 isn_tensor *isn_integers_rule(isn_lowering *self, isn_node *node) {
+    relabel_moved_values(node);
     const bool moves = node->op >= ISN_OP_IDENTITY && node->op <= ISN_OP_GATHER_ND;
     if ((moves || reads_scales(node)) && should_be_int8(self, node))
         return rebuild(node, as_int8);

@@ -132,14 +132,16 @@ isn_tensor *isn_pad_rule(isn_lowering *self, isn_node *node) {
     int64_t amounts[2 * ISONN_MAX_RANK] = {0};
     for (int axis = 0; axis < from.rank; axis++) {
         const int64_t before = pad.before[axis], after = pad.after[axis];
+        const int64_t length = node->outputs[0]->shape.dim[axis];
         if (mode == ISN_PAD_CONSTANT) {
-            amounts[2 * (size_t)axis] = ISN_MAX(before, 0);
-            amounts[2 * (size_t)axis + 1] = ISN_MAX(after, 0);
+            /* A crop may reach past x, into the other side's padding. */
+            const int64_t start = ISN_MAX(-before, 0);
+            const int64_t kept = ISN_MAX(from.dim[axis] - start + ISN_MIN(after, 0), 0);
+            amounts[2 * (size_t)axis] = isn_clamp_i64(before, 0, length);
+            amounts[2 * (size_t)axis + 1] = length - kept - amounts[2 * (size_t)axis];
             if (before < 0 || after < 0)
-                x = isn_emit_slice(graph, x, axis, ISN_MAX(-before, 0),
-                                   from.dim[axis] + ISN_MIN(after, 0), NULL);
+                x = isn_emit_slice(graph, x, axis, start, start + kept, NULL);
         } else if (before || after) {
-            const int64_t length = node->outputs[0]->shape.dim[axis];
             int32_t *positions;
             isn_tensor *list = isn_blank_positions(graph, length, &positions);
             for (int64_t i = 0; positions && i < length; i++)
