@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import shutil
 import subprocess
 import threading
@@ -36,11 +37,13 @@ def test_the_readme_classifies(shapes, monkeypatch, capsys):
     assert capsys.readouterr().out == f"{outputs[:, 0].argmax(axis=1)}\n"
 
 
-def test_warns_of_nodes_on_another_back_end(shapes):
-    path, inputs, outputs = shapes
-    with pytest.warns(RuntimeWarning, match=r"\(SOFTMAX\) runs on cpu"):
-        scores = isonn.load(path, backend="reference", pins={"SOFTMAX": "cpu"})(inputs[0])
-    assert_array_equal(scores, outputs[0])
+def test_warns_of_nodes_that_a_device_leaves(picker, monkeypatch):
+    monkeypatch.setenv("ISONN_CACHE_DIR", "none")
+    if subprocess.run([os.environ.get("ISONN", "isonn"), "devices"], check=False).returncode:
+        pytest.skip("there is no OpenCL device")
+    with pytest.warns(RuntimeWarning, match="runs on .*not on opencl"):
+        picked, _ = isonn.load(picker, backend="opencl")(X, ROWS)
+    assert_array_equal(picked, X[ROWS])
 
 
 @pytest.mark.filterwarnings("error")
