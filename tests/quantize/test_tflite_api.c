@@ -59,6 +59,22 @@ static void other_rounding_is_written_only_when_allowed(void **state) {
     }
 }
 
+static void plain_integers_with_ties_to_even_are_refused(void **state) {
+    (void)state;
+    static const isonn_attribute attributes[] = {{"kernel", 1, {2}}, {"clamp", 2, {0.5, 6}}};
+    for (int i = 0; i < 2; i++) {
+        test_builder b = begin_model(NULL);
+        const isonn_tensor x = TENSOR(&b, INPUT, .type = ISONN_INT16, WITH_SHAPE(1, 2, 2, 1));
+        OP(&b, i ? "CLAMP" : "AVERAGE_POOL", WITH_INPUTS(x), WITH_OUTPUTS(OUTPUT(&b)),
+           .attributes = &attributes[i], .attribute_count = 1,
+           .rounding = ISONN_ROUND_NEAREST_EVEN);
+        isonn_model *model = finish(&b);
+        isonn_tflite *tflite;
+        assert_fails(isonn_convert(model, NULL, &tflite), ISONN_ERROR_UNSUPPORTED, "ties to even");
+        isonn_model_release(model);
+    }
+}
+
 static void moves_are_written_with_their_stored_values(void **state) {
     (void)state;
     test_builder b = begin_model(NULL);
@@ -140,6 +156,7 @@ static void a_built_graph_is_quantized(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(other_rounding_is_written_only_when_allowed),
+        cmocka_unit_test(plain_integers_with_ties_to_even_are_refused),
         cmocka_unit_test(moves_are_written_with_their_stored_values),
         cmocka_unit_test(a_built_graph_is_quantized),
     };

@@ -223,6 +223,13 @@ static bool only_picks(const isn_node *node) {
     }
 }
 
+static bool clamp_has_a_tie(const isn_node *node) {
+    const isn_clamp clamp = isn_node_clamps(node) ? *isn_node_clamp(node) : (isn_clamp)ISN_NO_CLAMP;
+    const isn_int_range own = isn_clamp_quantized(clamp, node->outputs[0], node->rounding);
+    const isn_int_range theirs = isn_clamp_quantized(clamp, node->outputs[0], ISONN_ROUND_DOUBLE);
+    return own.min != theirs.min || own.max != theirs.max;
+}
+
 static bool rounds(const isn_node *node) {
     const isn_tensor *x = node->inputs[0], *y = node->outputs[0];
     if (node->op == ISN_OP_QUANTIZE)
@@ -230,10 +237,24 @@ static bool rounds(const isn_node *node) {
     if (!only_picks(node))
         return node->op != ISN_OP_DEQUANTIZE && node->op != ISN_OP_ARG_MAX &&
                node->op != ISN_OP_ARG_MIN;
-    const isn_clamp clamp = isn_node_clamps(node) ? *isn_node_clamp(node) : (isn_clamp)ISN_NO_CLAMP;
-    const isn_int_range own = isn_clamp_quantized(clamp, y, node->rounding);
-    const isn_int_range theirs = isn_clamp_quantized(clamp, y, ISONN_ROUND_DOUBLE);
-    return !has_one_encoding(node) || own.min != theirs.min || own.max != theirs.max;
+    return !has_one_encoding(node) || clamp_has_a_tie(node);
+}
+
+/* Integers without a scale are rounded only by an average, or at a clamp's limits. */
+static bool rounds_plain_integers(const isn_node *node) {
+    return node->rounding == ISONN_ROUND_NEAREST_EVEN && node->output_count > 0 &&
+           isn_type_is_integer(node->outputs[0]->type) &&
+           (node->op == ISN_OP_AVERAGE_POOL || clamp_has_a_tie(node));
+}
+
+static void round_as_tflite(isn_lowering *self, isn_node *node, bool changes_bits) {
+    if (changes_bits) {
+        isn_error_set("rounds %s, but TensorFlow Lite rounds ties away from zero",
+                      node->rounding == ISONN_ROUND_SHIFT ? "ties upward" : "ties to even");
+        isn_add_finding(self->inexact, node);
+    }
+    if (node->op != ISN_OP_RESIZE || !only_picks(node))
+        node->rounding = self->graph->rounding = ISONN_ROUND_DOUBLE;
 }
 
 static bool is_symmetric(const isn_tensor *x) {
@@ -368,17 +389,14 @@ isn_tensor *isn_integers_rule(isn_lowering *self, isn_node *node) {
         has_one_encoding(node) &&
         (!x->data || node->op == ISN_OP_GATHER || node->op == ISN_OP_GATHER_ND))
         return pick_without_int16(node);
-    if (!reads_scales(node))
+    if (!reads_scales(node)) {
+        if (rounds_plain_integers(node))
+            round_as_tflite(self, node, true);
         return NULL;
+    }
     if (isn_op_is_curve(node->op) && isn_type_is_8bit(node->inputs[0]->type))
         return lower_byte_curve(node);
-    if (node->rounding != ISONN_ROUND_DOUBLE && rounds(node)) {
-        isn_error_set("rounds %s, but TensorFlow Lite rounds ties away from zero",
-                      node->rounding == ISONN_ROUND_SHIFT ? "ties upward" : "ties to even");
-        isn_add_finding(self->inexact, node);
-    }
-    if (node->op != ISN_OP_RESIZE || !only_picks(node))
-        node->rounding = self->graph->rounding = ISONN_ROUND_DOUBLE;
+    round_as_tflite(self, node, node->rounding != ISONN_ROUND_DOUBLE && rounds(node));
     isn_arithmetic_attrs *sum =
         node->op == ISN_OP_ADD || node->op == ISN_OP_SUB ? node->attrs : NULL;
     if (sum && sum->round_inputs && node->outputs[0]->type != ISONN_INT16) {
