@@ -94,7 +94,7 @@ static const char *find_fault(isonn_status status, bool is_same, size_t leaked) 
 }
 
 static void starve(const char *path, const fuzz_plan *plan, bool only_new, tally *total) {
-    uint64_t expected;
+    uint64_t expected = 0;
     uint64_t digest = 0;
     size_t leaked;
     failing_request = 0;

@@ -17,14 +17,14 @@ static void check_sum(const isn_scaling *scaling, int32_t sum, float factor) {
 static void it_rounds_as_float32_does(void **state) {
     (void)state;
     test_random random = {1};
-    for (int8_t exponent = -55; exponent <= -26; exponent++)
+    for (int exponent = -55; exponent <= -26; exponent++)
         for (int trial = 0; trial < 40; trial++) {
             const int32_t multiplier =
                 trial ? random_int(&random, 1 << 23, (1 << 24) - 1) : 1 << 23;
             const float factor = ldexpf((float)multiplier, exponent);
             const isn_scaling scaling = {.biases = &(int32_t){0},
                                          .multipliers = &multiplier,
-                                         .exponents = &exponent,
+                                         .exponents = &(int8_t){(int8_t)exponent},
                                          .channels = 1,
                                          .zero = trial % 2 ? INT8_MIN : INT8_MAX,
                                          .min = INT8_MIN,

@@ -15,8 +15,8 @@ isonn_status isn_opencl_list_devices(isn_opencl_device_info devices[ISN_OPENCL_M
     return fail();
 }
 
-isonn_status isn_opencl_backend_create(const isn_backend_options *options, isn_backend **backend) {
+isonn_status isn_opencl_backend_create(const isn_backend_options *options, isn_backend **created) {
     (void)options;
-    *backend = NULL;
+    *created = NULL;
     return fail();
 }

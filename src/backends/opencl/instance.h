@@ -5,8 +5,8 @@
 #include "backends/opencl/plan.h"
 
 /* These are an isn_instance_type's, whose context is the plan. */
-isonn_status isn_cl_instance_open(void *plan, isn_link *link, void **instance);
-void isn_cl_instance_close(void *plan, void *instance);
+isonn_status isn_cl_instance_open(void *plan, isn_link *link, void **opened);
+void isn_cl_instance_close(void *plan, void *opened);
 
 /* An isn_kernel. The parameters are the plan; the buffers are the instance, and then the host
  * memory of each transfer. */

@@ -28,6 +28,6 @@ isonn_status isn_opencl_list_devices(isn_opencl_device_info devices[ISN_OPENCL_M
 isonn_status isn_opencl_choose_device(const isn_opencl_device_info *devices, size_t count,
                                       const char *wanted, size_t *chosen);
 
-isonn_status isn_opencl_backend_create(const isn_backend_options *options, isn_backend **backend);
+isonn_status isn_opencl_backend_create(const isn_backend_options *options, isn_backend **created);
 
 #endif

@@ -81,6 +81,7 @@ cl_int isn_cl_enqueue(const isn_cl_variant *variant, cl_kernel kernel, cl_comman
                       cl_event *event);
 
 static inline bool isn_cl_may_race(const isn_cl_backend *backend, const isn_cl_variant *variant) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every launch has variants
     return !variant->reorders_floats || backend->tuning != ISN_CL_TUNE_SAME_BITS;
 }
 

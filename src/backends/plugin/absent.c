@@ -4,8 +4,8 @@
 #include "base/error.h"
 
 isonn_status isn_plugin_backend_create(const char *path, const isn_backend_options *options,
-                                       isn_backend **backend) {
+                                       isn_backend **created) {
     (void)options;
-    *backend = NULL;
+    *created = NULL;
     return ISN_FAIL(ISONN_ERROR_UNSUPPORTED, "plug-in %s: this build has ISONN_PLUGINS off", path);
 }

@@ -6,6 +6,6 @@
 
 /* Messages name the file. */
 isonn_status isn_plugin_backend_create(const char *path, const isn_backend_options *options,
-                                       isn_backend **backend);
+                                       isn_backend **created);
 
 #endif
