@@ -136,14 +136,14 @@ int ANeuralNetworksModel_setOperandSymmPerChannelQuantParams(
 /* Copies both lists, whose counts are set, into one block that `inputs` owns. */
 static int copy_lists(const ANeuralNetworksModel *model, const uint32_t *given_inputs,
                       const uint32_t *given_outputs, isnn_list *inputs, isnn_list *outputs) {
+    ISNN_REQUIRE_DATA(inputs->count > 0 && outputs->count > 0, "an input and an output are needed");
     const size_t count = (size_t)inputs->count + outputs->count;
-    ISNN_REQUIRE_DATA(inputs->count > 0 && count > inputs->count,
-                      "an input and an output are needed");
     for (size_t i = 0; i < count; i++) {
         const uint32_t index =
             i < inputs->count ? given_inputs[i] : given_outputs[i - inputs->count];
         ISNN_REQUIRE_DATA(index < model->operand_count, "there is no operand %u", index);
     }
+    // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): the count is at least 2
     inputs->operands = calloc(count, sizeof(uint32_t));
     ISNN_REQUIRE_MEMORY(inputs->operands);
     outputs->operands = inputs->operands + inputs->count;

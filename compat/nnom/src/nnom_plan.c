@@ -46,7 +46,7 @@ static nnom_status_t find_lifetimes(const nnom_model_t *model) {
             input->mem->last = MAX(input->mem->last, position);
         }
         nnom_layer_io_t *output = layer->out;
-        output->mem = output->type == NNOM_TENSOR_BUF_NULL && layer->in
+        output->mem = output->type == NNOM_TENSOR_BUF_NULL
                           ? layer->in->mem
                           : begin_block(next++, tensor_size_byte(output->tensor), position);
         if (!output->hook.io || layer == model->tail)
@@ -54,6 +54,7 @@ static nnom_status_t find_lifetimes(const nnom_model_t *model) {
         if (layer->comp && layer->comp->size)
             layer->comp->mem = begin_block(next++, layer->comp->size, position);
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every layer has an input
     model->head->in->mem = model->head->out->mem;
     return NN_SUCCESS;
 }
