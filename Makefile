@@ -38,6 +38,7 @@ test:
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
+	-if [ "$$(id -u)" = 0 ] && [ -z "$(DESTDIR)" ]; then ldconfig; fi
 
 clean:
 	cmake --build $(BUILD) --target clean
