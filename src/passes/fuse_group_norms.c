@@ -17,7 +17,8 @@ static bool keeps_batch(const isn_node *reshape) {
     const int64_t batch = reshape->inputs[0]->shape.dim[0];
     if (batch != ISONN_UNKNOWN)
         return reshape->outputs[0]->shape.dim[0] == batch;
-    return dims->data && isn_load_integer(dims->type, dims->data, 0) == 0 &&
+    return dims->data && isn_tensor_elements(dims) > 0 &&
+           isn_load_integer(dims->type, dims->data, 0) == 0 &&
            ((const isn_reshape_attrs *)reshape->attrs)->zero_copies;
 }
 

@@ -71,7 +71,8 @@ static isonn_status copy_branch(isn_node *call, const isn_graph *branch) {
 }
 
 static const isn_graph *known_branch(const isn_node *node) {
-    if (node->op != ISN_OP_IF || !node->inputs[0]->data)
+    if (node->op != ISN_OP_IF || !node->inputs[0]->data ||
+        isn_tensor_elements(node->inputs[0]) != 1)
         return NULL;
     const isn_if_attrs *attrs = node->attrs;
     const bool is_true = isn_load_integer(ISONN_BOOL, node->inputs[0]->data, 0);

@@ -76,6 +76,9 @@ static isonn_status unroll(isn_node *call, size_t *budget, bool *is_unrolled) {
             undo(call, last);
             return ISONN_OK;
         }
+        ISN_REQUIRE_VALID(isn_tensor_elements(verdict[0]) == 1,
+                          "the condition has shape %s, not one value",
+                          isn_shape_text(&verdict[0]->shape).text);
         if (!isn_load_integer(ISONN_BOOL, verdict[0]->data, 0))
             return write_results(&l);
         ISN_REQUIRE(cost <= *budget, ISONN_ERROR_LIMIT,

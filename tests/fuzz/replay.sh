@@ -10,7 +10,8 @@ export ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1:print_stackt
 
 python "$here/seeds.py" "$seeds"
 "$replay" run "$here"/findings/*
-"$starve" -b c "$here"/findings/starved-*
+"$starve" -b c "$here"/findings/*
+"$starve" -b tflite "$here"/findings/*
 "$replay" -s 3 -b 1 tflite "$seeds"/tflite/*
 "$replay" -s 3 -b 1 onnx "$seeds"/onnx/*
 "$replay" -s 20 -b 20 npy "$seeds"/npy/*

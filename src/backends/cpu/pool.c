@@ -62,8 +62,9 @@ static bool supports_pool(const isn_node *node) {
     const isn_pool_attrs *attrs = node->attrs;
     const isn_tensor *x = node->inputs[0];
     const isn_window_geometry window = isn_pool_geometry_of(node);
-    if (node->output_count > 1 || x->shape.rank > 4 || !every_window_has_a_tap(window.height) ||
-        !every_window_has_a_tap(window.width) || !isn_tensor_same_encoding(x, node->outputs[0]))
+    if (node->output_count > 1 || x->shape.rank > 4 || isn_pool_dwarfs_input(node) ||
+        !every_window_has_a_tap(window.height) || !every_window_has_a_tap(window.width) ||
+        !isn_tensor_same_encoding(x, node->outputs[0]))
         return false;
     if (node->op == ISN_OP_MAX_POOL)
         return isn_cpu_is_f32(x) || isn_cpu_is_q8(x) || isn_cpu_is_q16(x);

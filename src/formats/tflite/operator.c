@@ -31,7 +31,7 @@ const isn_tflite_builtin *isn_tflite_find_builtin(int32_t code, const char *cust
             if (row->code == code &&
                 (code != ISN_TFL_CUSTOM || strcmp(row->custom_name, custom_name) == 0))
                 return row;
-    return NULL;
+    return code == ISN_TFL_CUSTOM && custom_name[0] ? isn_tflite_find_builtin(code, "") : NULL;
 }
 
 isonn_status isn_tflite_activation_clamp(int activation, isn_clamp *clamp) {

@@ -63,7 +63,8 @@ extern const isn_tflite_builtin isn_tflite_unary_ops[];
 /* All of them, ending with NULL. */
 extern const isn_tflite_builtin *const isn_tflite_groups[];
 
-/* NULL if there is no such row. `custom_name` counts only for ISN_TFL_CUSTOM. */
+/* NULL if there is no such row. `custom_name` counts only for ISN_TFL_CUSTOM, which has one row for
+ * all the names that isonn does not know. */
 const isn_tflite_builtin *isn_tflite_find_builtin(int32_t code, const char *custom_name);
 
 /* An optional input, or NULL. */

@@ -103,8 +103,6 @@ static isonn_status identify(isn_tflite_op *op, isn_flat_table table) {
     op->graph->origin.op_name = name;
     op->version = isn_flat_int32(opcode, ISN_TFL_OPCODE_VERSION, 1);
     op->builtin = isn_tflite_find_builtin(code, name);
-    if (!op->builtin && code == ISN_TFL_CUSTOM)
-        op->builtin = isn_tflite_find_builtin(code, "");
     ISN_REQUIRE_SUPPORTED(op->builtin, "this operator is not supported");
     ISN_REQUIRE_SUPPORTED(op->version <= op->builtin->max_version,
                           "version %" PRId32 " is not supported, only versions up to %" PRId32,

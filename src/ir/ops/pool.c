@@ -22,6 +22,18 @@ isn_window_geometry isn_pool_geometry_of(const isn_node *node) {
     return geometry;
 }
 
+bool isn_pool_dwarfs_input(const isn_node *node) {
+    enum {
+        SPARE_TAPS = 64
+    };
+    const isn_pool_attrs *attrs = node->attrs;
+    const isn_shape *shape = &node->inputs[0]->shape;
+    for (int i = 0; i < shape->rank - 2; i++)
+        if (attrs->kernel[i] > 2 * shape->dim[i + 1] + SPARE_TAPS)
+            return true;
+    return false;
+}
+
 static isonn_status infer_pool(isn_node *node) {
     const isn_pool_attrs *attrs = node->attrs;
     const isn_tensor *x = node->inputs[0];

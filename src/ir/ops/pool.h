@@ -31,4 +31,8 @@ typedef struct isn_pool_attrs {
 /* For a verified node with static shapes. */
 isn_window_geometry isn_pool_geometry_of(const isn_node *node);
 
+/* Whether the window is far larger than the input. A file can ask for billions of taps in the
+ * padding, which a kernel that visits each tap must leave to the reference. */
+bool isn_pool_dwarfs_input(const isn_node *node);
+
 #endif

@@ -33,7 +33,7 @@ static bool accepts(const isn_cl_backend *backend, const isn_node *node) {
     const isn_window_geometry window = isn_pool_geometry_of(node);
     const isn_tensor *x = node->inputs[0];
     const int format = isn_cl_format(backend, x->type);
-    if (node->output_count > 1 || !isn_cl_window_fits(&window))
+    if (node->output_count > 1 || isn_pool_dwarfs_input(node) || !isn_cl_window_fits(&window))
         return false;
     /* An integer sum must be exact as a float. */
     return isn_cl_is_real(format) ||
