@@ -2,12 +2,15 @@
 
 import asyncio
 import gc
+import multiprocessing
 import os
+import re
 import shutil
 import subprocess
 import threading
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
+import warnings
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import isonn
 import numpy as np
@@ -37,12 +40,22 @@ def test_the_readme_classifies(shapes, monkeypatch, capsys):
     assert capsys.readouterr().out == f"{outputs[:, 0].argmax(axis=1)}\n"
 
 
+def pick_with_opencl(picker):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        picked, _ = isonn.load(picker, backend="opencl")(X, ROWS)
+    return picked, [warning.message for warning in caught]
+
+
 def test_warns_of_nodes_that_a_device_leaves(picker, monkeypatch):
     monkeypatch.setenv("ISONN_CACHE_DIR", "none")
     if subprocess.run([os.environ.get("ISONN", "isonn"), "devices"], check=False).returncode:
         pytest.skip("there is no OpenCL device")
-    with pytest.warns(RuntimeWarning, match="runs on .*not on opencl"):
-        picked, _ = isonn.load(picker, backend="opencl")(X, ROWS)
+    # PoCL cannot share a process with TensorFlow, which other tests import.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        picked, [warning] = process.submit(pick_with_opencl, picker).result()
+    assert isinstance(warning, RuntimeWarning)
+    assert re.search("runs on .*not on opencl", str(warning))
     assert_array_equal(picked, X[ROWS])
 
 
